@@ -268,10 +268,12 @@ public final class ColumnMapper {
     private Stream<Column> chosen() {
         return switch (mapping.selection()) {
             case ONLY_LISTED ->
-                mapping.listed().stream()
-                        .flatMap(listed -> listed.standsForMember()
-                                ? table.columns().stream().filter(Column::spreads)
-                                : find(listed).stream())
+                Stream.concat(
+                                mapping.listed().stream()
+                                        .flatMap(listed -> listed.standsForMember()
+                                                ? table.columns().stream().filter(Column::spreads)
+                                                : find(listed).stream()),
+                                table.columns().stream().filter(column -> trace.continuesWritten(column, table)))
                         .distinct();
             case ALL_BUT_LISTED -> table.columns().stream().filter(column -> !Embed.isField(column));
         };
@@ -279,6 +281,10 @@ public final class ColumnMapper {
 
     private Field field(Column column) {
         String name = meaning(column, mapping.renames(), Mapping.Rename::column)
+                .or(() -> mapping.renames().stream()
+                        .filter(rename ->
+                                trace.findWritten(rename.column().name(), table).equals(Optional.of(column)))
+                        .findFirst())
                 .map(Mapping.Rename::to)
                 .orElseGet(() -> nameInMapping(column));
         return new Field(

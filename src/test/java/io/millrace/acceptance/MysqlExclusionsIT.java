@@ -96,6 +96,62 @@ class MysqlExclusionsIT {
         migrations.forEach(this::awaitFields);
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "MYSQL"})
+    void aWrittenColumnStaysWrittenWhenItIsRenamed(Product product) {
+        open(product);
+        create("people");
+        crm.replicate(entity("people", EXCLUDE + ", \"rename\": {\"note\": \"remark\"}"));
+
+        crm.sql(
+                "ALTER TABLE people RENAME COLUMN name TO nm, RENAME COLUMN note TO memo, ADD later text",
+                "INSERT INTO people VALUES (2, 40, 'Bea', 'ho', '" + SECRET + "', 'new')");
+
+        crm.awaitHashesMatch("people::", "SELECT id, age, nm, memo AS remark FROM people");
+        crm.await(() -> assertThat(entries("people")).anyMatch(entry -> "2".equals(entry.get("id"))));
+        assertThat(entries("people"))
+                .filteredOn(entry -> "2".equals(entry.get("id")))
+                .allSatisfy(
+                        entry -> assertThat(entry).containsEntry("nm", "Bea").containsEntry("remark", "ho"));
+
+        crm.sql("ALTER TABLE people ADD x NATIONAL VARCHAR(5)", "UPDATE people SET nm = 'Cleo'");
+        crm.awaitHashesMatch("people::", "SELECT id, age, nm, memo AS remark FROM people");
+        assertThat(entries("people").toString()).doesNotContain(SECRET);
+    }
+
+    @Test
+    void waitingChangesKeepAColumnThatWasRenamedBeforeTheNextSave() {
+        open(Product.MARIADB);
+        create("people");
+        crm.replicate(entity("people", EXCLUDE));
+        stop();
+
+        crm.sql("UPDATE people SET name = 'Bea'", "ALTER TABLE people RENAME COLUMN name TO nm");
+        crm.pipeline().save(entity("people", EXCLUDE));
+        crm.pipeline().start();
+
+        crm.await(() -> assertThat(entries("people")).anyMatch(entry -> "Bea".equals(entry.get("name"))));
+    }
+
+    @Test
+    void aStreamWaitsForAColumnThatMayHaveBeenRenamedOutsideTheBinlog() {
+        open(Product.MARIADB);
+        create("people");
+        crm.replicate(entity("people", EXCLUDE));
+
+        crm.sql(
+                "CREATE TABLE other (id int PRIMARY KEY, age int, nm text, note text, ssn text)",
+                "RENAME TABLE people TO former, other TO people",
+                "INSERT INTO people VALUES (2, 40, 'Bea', 'ho', '" + SECRET + "')");
+        awaitStatus("waits, because any of the columns [nm]");
+        Notifications.await(crm, "WARNING", "[nm] are not written");
+        assertThat(entries("people")).noneMatch(entry -> "2".equals(entry.get("id")));
+
+        crm.pipeline().save(entity("people", EXCLUDE));
+        crm.awaitHashesMatch("people::", "SELECT id, age, nm, note FROM people");
+        crm.await(() -> assertThat(entries("people")).anyMatch(entry -> "Bea".equals(entry.get("nm"))));
+    }
+
     @Test
     void afterASwapWithAnUnknownTableAStreamWaitsAndThenDeliversWholeEntries() {
         open(Product.MARIADB);

@@ -123,6 +123,31 @@ class MysqlIT {
         }
     }
 
+    @Test
+    void aFormerKeyIsWrittenOnlyAsFarAsItWasListed() {
+        MysqlDatabase database = MysqlServer.shared(Product.MARIADB).createDatabase();
+        try (Scenario shop = scenario(database).intoStreams()) {
+            String entity = """
+                    {"table": "%s.ob", "allowedOperations": ["INSERT"], "columns": ["%s", "n"],
+                     "keyMapping": {"keys": [%s]}}""";
+            shop.sql("CREATE TABLE ob (id int, owner int, n int, PRIMARY KEY (id, owner))");
+            shop.replicate(entity.formatted(database.name(), "id", "\"id\", \"owner\""));
+            shop.pipeline().stop();
+            shop.awaitState("HOLD");
+
+            shop.sql(
+                    "INSERT INTO ob VALUES (1, 7, 10)",
+                    "ALTER TABLE ob DROP PRIMARY KEY, DROP owner, CHANGE id event_id int PRIMARY KEY");
+            shop.pipeline().save(entity.formatted(database.name(), "event_id", "\"event_id\""));
+            Notifications.await(shop, "WARNING", "New entries have the new form");
+            shop.pipeline().start();
+
+            assertThat(shop.awaitEntries(database.name() + ":ob", 1).get(0))
+                    .containsKeys("id", "n")
+                    .doesNotContainKey("owner");
+        }
+    }
+
     /** The transaction is larger than the service's heap. */
     @Test
     void aHugeTransactionWhoseReaderIsKilledMidwayArrivesOnce() {

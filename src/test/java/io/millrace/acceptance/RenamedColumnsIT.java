@@ -132,6 +132,25 @@ class RenamedColumnsIT {
     }
 
     @Test
+    void aLaterGeneratedColumnStaysOutOfAnEntityWithExclusionsUntilItIsSaved() {
+        String entity = """
+                {"table": "public.people", "exclude": ["ssn"]}""";
+        shop.intoStreams()
+                .sql(PEOPLE, ADA, "ALTER TABLE people ADD loud text GENERATED ALWAYS AS (upper(name)) STORED");
+        shop.replicate(entity);
+
+        shop.sql(
+                "ALTER TABLE people ADD g text GENERATED ALWAYS AS (lower(ssn)) STORED; UPDATE people SET name = 'Bea'");
+        shop.awaitHashesMatch("public::people::", "SELECT id, name, loud FROM people");
+        shop.awaitStreamMatches("public:people", "public::people::", "SELECT id, name, loud FROM people");
+        Notifications.await(shop, "WARNING", "generated columns [g] are not written");
+        assertThat(shop.redis().entries("public:people").toString()).doesNotContain("secret");
+
+        shop.pipeline().save(entity);
+        shop.awaitHashesMatch("public::people::", "SELECT id, name, loud, g FROM people");
+    }
+
+    @Test
     void aListedColumnThatIsGoneIsNamed() {
         shop.sql(PEOPLE, ADA);
         shop.replicate("""

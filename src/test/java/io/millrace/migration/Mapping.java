@@ -124,6 +124,9 @@ final class Mapping {
 
     void added(Column column) {
         named(List.of(column));
+        if (!identifiesColumns) {
+            doubt(List.of(column));
+        }
         if (excluded.contains(column)) {
             longExcluded.add(column);
         }
@@ -133,8 +136,12 @@ final class Mapping {
     void named(List<Column> columns) {
         newlyNamed.addAll(columns);
         columns.stream().filter(column -> excludedNames.contains(column.name)).forEach(excluded::add);
-        if (untraceable || !identifiesColumns) {
+        if (untraceable) {
             doubt(columns);
+        } else if (!identifiesColumns) {
+            doubt(columns.stream()
+                    .filter(column -> lastExcludedNames.contains(column.name))
+                    .toList());
         }
         names().forEach(name -> {
             Optional<Column> holder = table.column(name.text);

@@ -49,6 +49,17 @@ class ColumnMapperTest {
     }
 
     @Test
+    void aGeneratedColumnThatCameAfterTheSaveStaysOutAlsoUnderAWrittenName() {
+        Mapping saved = WITHOUT_SECRET.tracing(table(10, ID, NAME, SECRET));
+        Column added = new Column(4, "added", NAME.type(), NAME.sourceType(), false);
+        Column remade = new Column(2, "name", NAME.type(), NAME.sourceType(), false);
+
+        assertThat(fields(saved, 10, ID, NAME, SECRET, added)).containsExactly("id", "name");
+        assertThat(fields(saved.tracing(table(11, ID, remade, SECRET)), 11, ID, remade, SECRET))
+                .containsExactly("id");
+    }
+
+    @Test
     void aChosenNameSurvivesARenameAtTheSource() {
         Mapping renaming = new Mapping(
                 10, Selection.ALL_BUT_LISTED, List.of(), List.of(new Mapping.Rename(NAME, "full_name")), List.of(ID));

@@ -161,22 +161,31 @@ public final class ColumnTracker {
                         "Save the entity again with the table's present columns."));
     }
 
-    /** Returns the warning for a mapping that withholds columns because it cannot trace an exclusion. */
+    /** Returns the warning for a mapping that withholds columns because they may show excluded values. */
     private static Optional<Problem> withheldBy(Mapping mapping) {
-        List<String> names = Stream.concat(
+        List<ColumnTrace> traces = Stream.concat(
                         Stream.of(mapping),
                         Embed.flatten(mapping.embeds()).stream().map(Embed::mapping))
                 .flatMap(each -> Stream.ofNullable(each.lastTrace()))
+                .toList();
+        List<String> names = traces.stream()
                 .flatMap(trace -> trace.withheld().stream())
                 .map(ColumnTrace.Seen::name)
                 .sorted()
                 .toList();
+        boolean areGenerated = traces.stream()
+                .allMatch(trace -> trace.withheld().stream()
+                        .allMatch(seen -> trace.order().stream()
+                                .anyMatch(column -> column.id() == seen.id() && !column.logged())));
         return names.isEmpty()
                 ? Optional.empty()
                 : Optional.of(new Problem(
                         Problem.Code.SOURCE_TABLE,
-                        "The columns " + names
-                                + " are not written, because one of them may be an excluded column under another name.",
+                        areGenerated
+                                ? "The generated columns " + names
+                                        + " are not written, because they may be computed from an excluded column."
+                                : "The columns " + names
+                                        + " are not written, because one of them may be an excluded column under another name.",
                         "To write them, save the entity again with the columns that it should exclude now."));
     }
 }

@@ -3,6 +3,7 @@ package io.millrace.engine.route;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.millrace.model.change.Column;
+import io.millrace.model.pipeline.Mapping;
 import io.millrace.redis.Footprint;
 import io.millrace.source.Baseline;
 import io.millrace.transform.ColumnMapper;
@@ -43,7 +44,7 @@ public record CopyRecord(
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean hasRows,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Map<String, Integer> columnIds,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Long beganAtMillis,
-        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<List<Column>> formerKeys) {
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<FormerKey> formerKeys) {
     private static final int REMEMBERED_KEYS = 8;
 
     public enum Phase {
@@ -52,6 +53,9 @@ public record CopyRecord(
         WRITING,
         FINISHED
     }
+
+    /** @param written those of the columns that were written as fields too */
+    public record FormerKey(List<Column> columns, List<Column> written) {}
 
     public boolean isFinished() {
         return phase == Phase.FINISHED;
@@ -75,9 +79,10 @@ public record CopyRecord(
     }
 
     /** Returns the key columns that the route has had since this copy, the latest first. */
-    List<List<Column>> keysSoFar() {
+    List<FormerKey> keysSoFar() {
+        Mapping mapping = routeDefinition.mapping();
         return Stream.concat(
-                        Stream.of(routeDefinition.mapping().keys()),
+                        Stream.of(new FormerKey(mapping.keys(), mapping.writtenKeys())),
                         Stream.ofNullable(formerKeys).flatMap(List::stream))
                 .distinct()
                 .limit(REMEMBERED_KEYS)

@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -122,12 +123,14 @@ public record RoutePart(
     public Stream<Mapping> mappingsWithLostKeys(@Nullable CopyRecord record) {
         Mapping mapping = route.mapping();
         TableSchema saved = entity.savedTable(mapping);
+        Predicate<Column> isLost = column -> saved.column(column.name()).isEmpty();
         return record == null || !appends()
                 ? Stream.empty()
                 : record.keysSoFar().stream()
-                        .filter(key -> key.stream()
-                                .anyMatch(column -> saved.column(column.name()).isEmpty()))
-                        .map(mapping::withKeys);
+                        .filter(key -> key.columns().stream().anyMatch(isLost))
+                        .map(key -> mapping.withKeys(
+                                key.columns(),
+                                key.written().stream().filter(isLost).toList()));
     }
 
     public RoutePart withMapping(Mapping mapping) {

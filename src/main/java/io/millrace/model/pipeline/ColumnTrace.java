@@ -30,6 +30,7 @@ import java.util.stream.Stream;
  * @param order all the table's columns at that look, for a mapping with exclusions
  * @param layouts what was kept out at each look, for a table with a lineage
  * @param trust which older changes a stream may deliver although they cannot be traced
+ * @param written the names that a mapping with exclusions writes, for a table with a lineage
  */
 public record ColumnTrace(
         long tableId,
@@ -39,7 +40,8 @@ public record ColumnTrace(
         Set<Seen> withheld,
         List<Column> order,
         KnownLayouts layouts,
-        NameTrust trust) {
+        NameTrust trust,
+        WrittenNames written) {
 
     /** This name marks a column that no longer exists. */
     private static final String DROPPED = "";
@@ -50,6 +52,7 @@ public record ColumnTrace(
     public ColumnTrace {
         layouts = Objects.requireNonNullElse(layouts, KnownLayouts.NONE);
         trust = Objects.requireNonNullElse(trust, NameTrust.NONE);
+        written = Objects.requireNonNullElse(written, WrittenNames.NONE);
     }
 
     /** Returns the trace of excluded columns that are still as they were saved. */
@@ -57,18 +60,34 @@ public record ColumnTrace(
         Map<String, Set<Seen>> excluded =
                 columns.stream().collect(Collectors.toMap(Column::name, column -> Set.of(Seen.of(column))));
         return new ColumnTrace(
-                tableId, Map.of(), excluded, Set.of(), Set.of(), List.of(), KnownLayouts.NONE, NameTrust.NONE);
+                tableId,
+                Map.of(),
+                excluded,
+                Set.of(),
+                Set.of(),
+                List.of(),
+                KnownLayouts.NONE,
+                NameTrust.NONE,
+                WrittenNames.NONE);
     }
 
     /** Returns only what has become of the names that the mapping uses. */
     ColumnTrace withoutExclusions() {
         return new ColumnTrace(
-                tableId, named, Map.of(), Set.of(), Set.of(), List.of(), KnownLayouts.NONE, NameTrust.NONE);
+                tableId,
+                named,
+                Map.of(),
+                Set.of(),
+                Set.of(),
+                List.of(),
+                KnownLayouts.NONE,
+                NameTrust.NONE,
+                WrittenNames.NONE);
     }
 
     /** Returns a trace that trusts the names of an untraceable table, apart from those that are already withheld. */
     public ColumnTrace trustingNames() {
-        return new ColumnTrace(tableId, named, excluded, admitted, withheld, List.of(), layouts, trust);
+        return new ColumnTrace(tableId, named, excluded, admitted, withheld, List.of(), layouts, trust, written);
     }
 
     /**
@@ -87,15 +106,19 @@ public record ColumnTrace(
         return withTrust(trust.requesting());
     }
 
-    /** Takes over the trust of the trace that a save replaces. Only a save that answers a doubt grants more. */
+    /**
+     * Takes over the trust of the trace that a save replaces, and the names that waiting changes may still have. Only a
+     * save that answers a doubt grants more trust.
+     */
     ColumnTrace savedOver(ColumnTrace earlier, TableSchema table, long nowMillis) {
         boolean answersDoubt = earlier.trust.requested() || !Collections.disjoint(earlier.admitted, earlier.withheld);
         NameTrust kept = earlier.trustAt(table);
-        return withTrust(answersDoubt ? kept.grantedAt(nowMillis) : kept);
+        return withTrust(answersDoubt ? kept.grantedAt(nowMillis) : kept)
+                .writing(earlier.written.holders().keySet());
     }
 
     private ColumnTrace withTrust(NameTrust next) {
-        return new ColumnTrace(tableId, named, excluded, admitted, withheld, order, layouts, next);
+        return new ColumnTrace(tableId, named, excluded, admitted, withheld, order, layouts, next, written);
     }
 
     /** Changes of a table that has been made again may still be on their way, so its excluded columns are remembered. */
@@ -118,6 +141,60 @@ public record ColumnTrace(
                 .or(() -> Optional.ofNullable(named.get(name)).flatMap(seen -> find(seen, table)));
     }
 
+    /** Returns the column that a written name means on a table with a lineage, also after a rename. */
+    public Optional<Column> findWritten(String name, TableSchema table) {
+        return written.holderOf(name, table, lineageOf(table), order);
+    }
+
+    /** Returns whether the column is, or may be, one that a mapping with exclusions has written under some name. */
+    public boolean continuesWritten(Column column, TableSchema table) {
+        if (table.lineage() == null) {
+            return false;
+        }
+        return isTraced(table)
+                ? written.covers(column, lineageOf(table))
+                : (written.contains(column.name()) && atLastLook(column).isPresent()) || mayBeRenamed(column, table);
+    }
+
+    /** Returns whether the column has appeared while a written one has vanished, and no lineage tells why. */
+    private boolean mayBeRenamed(Column column, TableSchema table) {
+        return !lineageOf(table).equals(Lineage.PENDING)
+                && !layouts.knows(lineageOf(table))
+                && atLastLook(column).isEmpty()
+                && !written.contains(column.name())
+                && order.stream()
+                        .anyMatch(former -> written.contains(former.name())
+                                && !excluded.containsKey(former.name())
+                                && table.column(former.name()).isEmpty());
+    }
+
+    private WrittenNames writtenAfter(TableSchema table) {
+        return written.after(table, lineageOf(table), order)
+                .with(table.columns().stream()
+                        .filter(column -> continuesWritten(column, table) && !isExcluded(column, table))
+                        .map(Column::name)
+                        .toList());
+    }
+
+    /** Also follows the columns that have those names, so that they stay written. */
+    ColumnTrace writing(Iterable<String> names) {
+        return new ColumnTrace(
+                tableId, named, excluded, admitted, withheld, order, layouts, trust, written.with(names));
+    }
+
+    private Optional<Column> atLastLook(Column column) {
+        return order.stream().filter(seen -> seen.name().equals(column.name())).findFirst();
+    }
+
+    /** Returns whether the column is generated and was not so at the last save, so that it may show excluded values. */
+    private boolean isNewlyGenerated(Column column, TableSchema table) {
+        return !column.logged()
+                && !admitted.isEmpty()
+                && (!isAmong(admitted, column, table)
+                        || (!hasComparableId(column, table)
+                                && atLastLook(column).filter(Column::logged).isPresent()));
+    }
+
     /** Returns whether the column that last had this name is still there, so that a schema without it is one from before it. */
     public boolean hasColumnFor(String name) {
         Seen seen = named.get(name);
@@ -129,7 +206,7 @@ public record ColumnTrace(
         if (excluded.isEmpty()) {
             return true;
         }
-        if (isExcluded(column, table) || isWithheld(column, table)) {
+        if (isExcluded(column, table) || isWithheld(column, table) || isNewlyGenerated(column, table)) {
             return false;
         }
         // The excluded column may only have been narrowed away, so its absence needs the mark.
@@ -155,7 +232,10 @@ public record ColumnTrace(
     public boolean forbidsReading(String name, Column column, TableSchema table) {
         return !excluded.isEmpty()
                 && !exclusionsAt(table).contains(name)
-                && (isExcluded(column, table) || isWithheld(column, table) || doubts(column, table));
+                && (isExcluded(column, table)
+                        || isWithheld(column, table)
+                        || isNewlyGenerated(column, table)
+                        || doubts(column, table));
     }
 
     /** Returns whether the exclusions cannot be judged until the log has reached the layout that the catalogue shows. */
@@ -181,7 +261,7 @@ public record ColumnTrace(
                 .or(() -> follow(seen, table).map(dropped -> new Seen(dropped.id(), DROPPED)))
                 .ifPresent(now -> nextNamed.put(name, now)));
         if (excluded.isEmpty()) {
-            return new ColumnTrace(table.id(), nextNamed, excluded, admitted, withheld, order, layouts, trust);
+            return new ColumnTrace(table.id(), nextNamed, excluded, admitted, withheld, order, layouts, trust, written);
         }
         boolean admitsNew =
                 admitted.isEmpty() || isTraced(table) || lostExclusions(table).isEmpty();
@@ -229,7 +309,8 @@ public record ColumnTrace(
                         nextWithheld,
                         table.columns(),
                         layouts,
-                        trustAt(table))
+                        trustAt(table),
+                        writtenAfter(table))
                 .recording(table);
     }
 
@@ -242,7 +323,7 @@ public record ColumnTrace(
         Map<String, Set<String>> covered = new HashMap<>();
         excluded.forEach((name, columns) -> covered.put(name, namesIn(table, columns)));
         KnownLayouts next = layouts.with(new KnownLayouts.Entry(lineage.layout(), covered, namesIn(table, withheld)));
-        return new ColumnTrace(tableId, named, excluded, admitted, withheld, order, next, trust);
+        return new ColumnTrace(tableId, named, excluded, admitted, withheld, order, next, trust, written);
     }
 
     private static Set<String> namesIn(TableSchema table, Set<Seen> columns) {
@@ -318,7 +399,8 @@ public record ColumnTrace(
                         Set.of(),
                         List.of(),
                         layouts.inheriting(earlier.layouts),
-                        trust)
+                        trust,
+                        written)
                 .recording(table)
                 .after(table);
     }
@@ -327,7 +409,7 @@ public record ColumnTrace(
     ColumnTrace reserving(List<String> names) {
         Map<String, Set<Seen>> all = new HashMap<>(excluded);
         names.forEach(name -> all.putIfAbsent(name, Set.of()));
-        return new ColumnTrace(tableId, named, all, admitted, withheld, order, layouts, trust);
+        return new ColumnTrace(tableId, named, all, admitted, withheld, order, layouts, trust, written);
     }
 
     /** Also traces those columns, which were saved for the table {@code savedFor}. */
@@ -336,7 +418,7 @@ public record ColumnTrace(
         if (savedFor == tableId) {
             more.forEach(column -> all.putIfAbsent(column.name(), Seen.of(column)));
         }
-        return new ColumnTrace(tableId, all, excluded, admitted, withheld, order, layouts, trust);
+        return new ColumnTrace(tableId, all, excluded, admitted, withheld, order, layouts, trust, written);
     }
 
     private Set<Seen> follow(Set<Seen> columns, TableSchema table) {
@@ -387,6 +469,9 @@ public record ColumnTrace(
     private boolean mayHoldHiddenValues(Column column, TableSchema table, boolean absentIsGone) {
         if (isTraced(table) || (table.id() == tableId && hasLastingId(column, table))) {
             return false;
+        }
+        if (mayBeRenamed(column, table)) {
+            return true;
         }
         TableSchema before = new TableSchema(table.name(), tableId, order);
         return Stream.concat(excluded.values().stream().flatMap(Set::stream), withheld.stream())

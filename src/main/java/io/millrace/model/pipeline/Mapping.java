@@ -54,10 +54,21 @@ public record Mapping(
         return new Mapping(tableId, selection, listed, renames, keys, filter, computed, embeds, next);
     }
 
-    /** Returns the mapping with other key columns, which are written if the present ones are listed. */
-    public Mapping withKeys(List<Column> next) {
+    /** Returns the key columns that the selection writes as fields too. */
+    public List<Column> writtenKeys() {
+        return keys.stream()
+                .filter(key -> listed.contains(key) == (selection == Selection.ONLY_LISTED))
+                .toList();
+    }
+
+    /**
+     * Returns the mapping with other key columns.
+     *
+     * @param written those of them that are written if the present key columns are listed
+     */
+    public Mapping withKeys(List<Column> next, List<Column> written) {
         List<Column> kept = selection == Selection.ONLY_LISTED && listed.containsAll(keys)
-                ? Stream.concat(next.stream(), listed.stream()).distinct().toList()
+                ? Stream.concat(written.stream(), listed.stream()).distinct().toList()
                 : listed;
         return new Mapping(tableId, selection, kept, renames, next, filter, computed, embeds, lastTrace);
     }
@@ -78,8 +89,14 @@ public record Mapping(
                         inputs().stream())
                 .flatMap(stream -> stream)
                 .toList();
-        return (lastTrace == null ? ColumnTrace.excluding(excludes ? columns : List.of(), tableId) : lastTrace)
+        ColumnTrace trace = (lastTrace == null
+                        ? ColumnTrace.excluding(excludes ? columns : List.of(), tableId)
+                        : lastTrace)
                 .naming(named, tableId);
+        // A list that comes with exclusions is not the user's own; see listingTheRest.
+        return excludes || trace.excluded().isEmpty()
+                ? trace
+                : trace.writing(columns.stream().map(Column::name).toList());
     }
 
     /** Updates the trace from the table as it is now, which must have all the mapping's columns. */
