@@ -171,6 +171,24 @@ class MysqlExclusionsIT {
     }
 
     @Test
+    void aFirstExclusionIsTracedBackToChangesThatWaitFromBeforeARename() {
+        open(Product.MARIADB);
+        create("people");
+        crm.replicate(entity("people", "\"columns\": [\"id\", \"age\", \"name\", \"note\", \"ssn\"]"));
+        stop();
+        crm.sql("UPDATE people SET name = 'Bea'", "ALTER TABLE people RENAME COLUMN ssn TO tax_id");
+
+        crm.pipeline().save(entity("people", "\"exclude\": [\"tax_id\"]"));
+        crm.pipeline().start();
+
+        crm.await(() -> assertThat(entries("people"))
+                .filteredOn(entry -> "Bea".equals(entry.get("name")))
+                .singleElement()
+                .satisfies(
+                        entry -> assertThat(entry).containsEntry("note", "hi").doesNotContainValue(SECRET)));
+    }
+
+    @Test
     void afterASwapWithAnUnknownTableAStreamWaitsAndThenDeliversWholeEntries() {
         open(Product.MARIADB);
         create("people");

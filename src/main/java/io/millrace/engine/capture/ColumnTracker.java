@@ -14,7 +14,6 @@ import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.pipeline.Route;
 import io.millrace.model.problem.Problem;
 import io.millrace.source.Snapshot;
-import io.millrace.source.Source;
 import io.millrace.transform.ColumnMapper;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -62,8 +61,8 @@ public final class ColumnTracker {
 
     /**
      * Returns the part that writes the change, and throws while a stream or list must wait for withheld columns. An
-     * older change may be untraceable for good. Its names are used only if the saved trace trusts them, and the table as
-     * it is now leaves no doubt.
+     * older change may be untraceable for good. Its names are used only if the table as it is now leaves no doubt, and
+     * either its lineage leads back to the change or the saved trace trusts those names.
      *
      * @param routePart the part with the mapping that fits the change, which may be older than the saved one
      */
@@ -75,12 +74,17 @@ public final class ColumnTracker {
             return routePart;
         }
         Mapping mapping = routePart.route().mapping();
-        RoutePart trusting =
-                routePart.withMapping(mapping.withTrace(mapping.trace().trustingNames()));
-        if (saved.trusts(awaited, schema, change.transaction().commitMillis())
-                && trusting.awaitedColumns(schema).isEmpty()
-                && isFreeOfDoubt(routePart, schema.name(), context.source())) {
-            return trusting;
+        Table now = context.source().catalog().describe(List.of(schema.name())).get(schema.name());
+        if (now != null && isFreeOfDoubt(routePart, now.schema())) {
+            Optional<List<String>> formerNames = saved.excludedNamesIn(schema, now.schema());
+            RoutePart trusting = routePart.withMapping(
+                    mapping.withTrace(mapping.trace().trustingNamesBut(formerNames.orElse(List.of()))));
+            if ((formerNames.isPresent()
+                            || saved.trusts(
+                                    awaited, schema, change.transaction().commitMillis()))
+                    && trusting.awaitedColumns(schema).isEmpty()) {
+                return trusting;
+            }
         }
         if (!saved.trust().requested()) {
             requestTrust(routePart, context);
@@ -88,13 +92,11 @@ public final class ColumnTracker {
         throw ColumnMapper.waitingFor(awaited);
     }
 
-    private static boolean isFreeOfDoubt(RoutePart routePart, TableName table, Source source) {
-        Table now = source.catalog().describe(List.of(table)).get(table);
-        return now != null
-                && routePart
-                        .withMapping(routePart.route().mapping().tracing(now.schema()))
-                        .awaitedColumns(now.schema())
-                        .isEmpty();
+    private static boolean isFreeOfDoubt(RoutePart routePart, TableSchema table) {
+        return routePart
+                .withMapping(routePart.route().mapping().tracing(table))
+                .awaitedColumns(table)
+                .isEmpty();
     }
 
     private static void requestTrust(RoutePart routePart, PipelineContext context) {

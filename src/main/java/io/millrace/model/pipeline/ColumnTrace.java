@@ -85,9 +85,28 @@ public record ColumnTrace(
                 WrittenNames.NONE);
     }
 
-    /** Returns a trace that trusts the names of an untraceable table, apart from those that are already withheld. */
-    public ColumnTrace trustingNames() {
-        return new ColumnTrace(tableId, named, excluded, admitted, withheld, List.of(), layouts, trust, written);
+    /** Returns a trace that trusts the names of an untraceable table, apart from these and the withheld ones. */
+    public ColumnTrace trustingNamesBut(List<String> names) {
+        return new ColumnTrace(tableId, named, excluded, admitted, withheld, List.of(), layouts, trust, written)
+                .reserving(names);
+    }
+
+    /**
+     * Returns what the table's excluded columns were called in an earlier schema, or nothing if its lineage does not lead
+     * back to that schema. Changes from before a first exclusion need this, since no look recorded their layout.
+     */
+    public Optional<List<String>> excludedNamesIn(TableSchema earlier, TableSchema table) {
+        Lineage then = lineageOf(earlier);
+        List<Lineage.Step> steps = lineageOf(table).explainedSteps().stream()
+                .filter(step -> !then.equals(Lineage.PENDING) && step.layout() == then.layout())
+                .toList();
+        return steps.isEmpty()
+                ? Optional.empty()
+                : Optional.of(table.columns().stream()
+                        .filter(column -> isExcluded(column, table))
+                        .flatMap(column -> steps.stream().map(step -> step.nameOf(column.name())))
+                        .filter(name -> !name.equals(Lineage.ABSENT))
+                        .toList());
     }
 
     /**
