@@ -14,7 +14,9 @@ import io.millrace.model.pipeline.Tls;
 import io.millrace.service.document.text.DocumentMapper;
 import io.millrace.service.document.text.ValueOrReference;
 import io.millrace.service.orchestration.OrchestrationSpec;
+import io.millrace.service.spec.ColumnSpec;
 import io.millrace.service.spec.EntitySpec;
+import io.millrace.service.spec.PresentColumns;
 import io.millrace.service.spec.RouteSpec;
 import io.millrace.service.spec.TableSelector;
 import java.util.ArrayList;
@@ -73,11 +75,23 @@ final class DocumentExporter {
             boolean patternRuns = run && !Boolean.FALSE.equals(entry.run());
             named.removeIf(entity -> entitiesOn.getOrDefault(entity.table(), 0L) == 1
                     && runs(entity) == patternRuns
-                    && digest(entity).equals(pattern.made().get(entity.id())));
+                    && digest(entity).equals(pattern.made().get(entity.id()))
+                    && stillDescribes(entry, entity));
             entries.add(entry.withRun(Boolean.FALSE.equals(entry.run()) ? false : null));
         }
         named.forEach(entity -> entries.add(entry(entity).withRun((run && !runs(entity)) ? false : null)));
         return outline(orchestration, secretWriter).withEntities(run, entries);
+    }
+
+    /** A migration may leave the entity with columns that the pattern would not give it again. */
+    private static boolean stillDescribes(EntitySpec pattern, Entity entity) {
+        return entity.routes().stream().map(Route::mapping).allMatch(mapping -> {
+            PresentColumns present = new PresentColumns(mapping);
+            return pattern.route().selection().exclude().containsAll(present.keptOut())
+                    && present.selection()
+                            .rename()
+                            .equals(ColumnSpec.asSaved(mapping).rename());
+        });
     }
 
     /** Returns the document without its entities. */
@@ -99,7 +113,11 @@ final class DocumentExporter {
     }
 
     EntitySpec entry(Entity entity) {
-        Optional<RouteSpec> shared = sharedRoute(entity);
+        return entry(entity, RouteSpec::of);
+    }
+
+    private EntitySpec entry(Entity entity, BiFunction<TableName, Route, RouteSpec> describe) {
+        Optional<RouteSpec> shared = sharedRoute(entity, describe);
         return new EntitySpec(
                 TableSelector.written(entity.table()),
                 entity.name().equals(entity.table().toString()) ? "" : entity.name(),
@@ -112,13 +130,14 @@ final class DocumentExporter {
                 shared.isPresent()
                         ? List.of()
                         : entity.routes().stream()
-                                .map(route -> RouteSpec.of(entity.table(), route)
+                                .map(route -> describe.apply(entity.table(), route)
                                         .withTarget(namesOf(List.of(route.targetId()))))
                                 .toList());
     }
 
+    /** These digests are stored, so they must not follow the columns through a migration. */
     String digest(Entity entity) {
-        return Digests.of(DocumentMapper.tree(entry(entity)).toString());
+        return Digests.of(DocumentMapper.tree(entry(entity, RouteSpec::asSaved)).toString());
     }
 
     static boolean runs(Entity entity) {
@@ -129,7 +148,7 @@ final class DocumentExporter {
      * Returns one route for all of the entity's targets, if each target would take from it exactly the route that it
      * has.
      */
-    private Optional<RouteSpec> sharedRoute(Entity entity) {
+    private Optional<RouteSpec> sharedRoute(Entity entity, BiFunction<TableName, Route, RouteSpec> describe) {
         Map<String, String> settings = new HashMap<>();
         entity.routes().forEach(route -> settings.putAll(route.settings().texts()));
         Route first = entity.routes().get(0);
@@ -147,7 +166,7 @@ final class DocumentExporter {
         List<String> targets = entity.routes().stream().map(Route::targetId).toList();
         return entity.routes().stream()
                         .allMatch(route -> route.equals(towards(pipeline.agent(route.targetId()), shared)))
-                ? Optional.of(RouteSpec.of(entity.table(), shared)
+                ? Optional.of(describe.apply(entity.table(), shared)
                         .withTarget(Set.copyOf(targets).equals(Set.copyOf(allTargets)) ? List.of() : namesOf(targets)))
                 : Optional.empty();
     }

@@ -1,9 +1,13 @@
 package io.millrace.service.document;
 
 import io.millrace.model.pipeline.Agent;
+import io.millrace.model.pipeline.ColumnTrace;
+import io.millrace.model.pipeline.Embed;
 import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.pipeline.Names;
 import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.pipeline.Route;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.Refusal;
@@ -28,6 +32,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 
 /** Validates a document against its pipeline and its servers, and plans how to apply it. It changes nothing. */
@@ -80,7 +85,7 @@ final class DocumentPlanner {
                 document.description(),
                 document.variables(),
                 inOrderOf(current, agents.keySet())));
-        List<EntityDraft> drafts = drafts(document, outline, root);
+        List<EntityDraft> drafts = drafts(document, outline, last, root);
         warnings.addAll(testAll(agents, parsed, current));
 
         EntityReconciler reconciler = new EntityReconciler(current, last, parsed.file() != null);
@@ -99,6 +104,7 @@ final class DocumentPlanner {
             for (Entity entity : plan.entities()) {
                 EntitySpec entry = document.entities().get(plan.originOf(entity));
                 reconciler.take(entity, entry, document.runs(entry));
+                stillInDoubt(entity).ifPresent(warnings::add);
             }
         }
         Pipeline proposed = outline.withEntities(reconciler.entities());
@@ -108,8 +114,38 @@ final class DocumentPlanner {
         return reconciler.documentPlan(
                 proposed,
                 root.checking(() -> orchestrations.check(proposed, document.orchestration())),
-                reconciler.applied(proposed, digest, !Boolean.FALSE.equals(document.run()), followed, Set.of()),
+                reconciler.applied(
+                        proposed,
+                        digest,
+                        !Boolean.FALSE.equals(document.run()),
+                        followed,
+                        Set.of(),
+                        AppliedDocument.exclusionsOf(document.entities())),
                 warnings);
+    }
+
+    private static Optional<String> stillInDoubt(Entity entity) {
+        List<ColumnTrace> traces = entity.routes().stream()
+                .map(Route::mapping)
+                .flatMap(mapping -> Stream.concat(
+                        Stream.of(mapping),
+                        Embed.flatten(mapping.embeds()).stream().map(Embed::mapping)))
+                .map(Mapping::trace)
+                .toList();
+        List<String> withheld = traces.stream()
+                .flatMap(trace -> trace.withheld().stream())
+                .map(ColumnTrace.Seen::name)
+                .distinct()
+                .sorted()
+                .toList();
+        if (withheld.isEmpty()
+                && traces.stream().noneMatch(trace -> trace.trust().requested())) {
+            return Optional.empty();
+        }
+        return Optional.of(entity.name() + " goes on withholding "
+                + (withheld.isEmpty() ? "columns of its waiting changes" : "the columns " + withheld)
+                + ", because they may show excluded values. Check where the excluded values are."
+                + " Then change its 'exclude', or list what it should write in 'columns'.");
     }
 
     /** Builds the agents, and reports with their mistakes those of the entities that show without a server. */
@@ -165,15 +201,19 @@ final class DocumentPlanner {
                 .toList();
     }
 
-    private static List<EntityDraft> drafts(PipelineDocument document, Pipeline outline, Location root) {
+    private static List<EntityDraft> drafts(
+            PipelineDocument document, Pipeline outline, AppliedDocument last, Location root) {
         if (!document.entities().isEmpty()
                 && (outline.source().isEmpty() || outline.targets().isEmpty())) {
             throw root.at(outline.source().isEmpty() ? "source" : "targets")
                     .invalid("It is missing.", "Entities need a source and at least one target.");
         }
         Map<String, String> targetIds = TargetNames.ids(outline);
-        return root.checking(
-                () -> Refusals.each("entities", document.entities(), spec -> TargetNames.draft(spec, targetIds)));
+        return root.checking(() -> Refusals.each(
+                "entities",
+                document.entities(),
+                spec -> TargetNames.draft(spec, targetIds)
+                        .after(last.exclusions().getOrDefault(spec.table(), Set.of()))));
     }
 
     /** Tests all agents, and returns the warnings. */

@@ -116,7 +116,8 @@ final class EntityReconciler {
             String digest,
             boolean run,
             List<AppliedDocument.FollowedPattern> followed,
-            Set<TableName> known) {
+            Set<TableName> known,
+            Map<String, Set<Set<String>>> exclusions) {
         Set<TableName> tables = new HashSet<>(known);
         taken.values().forEach(entity -> tables.add(entity.table()));
         return new AppliedDocument(
@@ -128,7 +129,8 @@ final class EntityReconciler {
                 tables,
                 retired(),
                 retiredRoutes(),
-                Set.of());
+                Set.of(),
+                exclusions);
     }
 
     DocumentPlan documentPlan(

@@ -103,7 +103,7 @@ final class NewTables {
         return Optional.of(reconciler.documentPlan(
                 proposed,
                 orchestrations.read(store.get(pipelineId)),
-                reconciler.applied(proposed, last.digest(), last.run(), followed, known),
+                reconciler.applied(proposed, last.digest(), last.run(), followed, known, last.exclusions()),
                 List.of("followNewTables added "
                         + found.stream().map(Entity::name).toList() + ".")));
     }

@@ -33,7 +33,8 @@ public record ColumnSpec(
         return new ColumnSpec(written.isEmpty() ? null : List.copyOf(written.keySet()), List.of(), rename);
     }
 
-    static ColumnSpec of(Mapping mapping) {
+    /** Describes the mapping as it was saved, whatever has become of its columns: see {@link PresentColumns}. */
+    public static ColumnSpec asSaved(Mapping mapping) {
         Map<String, String> rename = new LinkedHashMap<>();
         mapping.renames().forEach(each -> rename.put(each.column().name(), each.to()));
         List<String> listed = mapping.listed().stream().map(Column::name).toList();

@@ -42,7 +42,7 @@ public record EmbedSpec(
                 embed.name(),
                 TableSelector.written(embed.table()),
                 on,
-                ColumnSpec.of(embed.mapping()),
+                new PresentColumns(embed.mapping()).selection(),
                 embed.orderBy().stream()
                         .map(order -> order.column().name() + (order.descending() ? DESCENDING : ""))
                         .toList(),

@@ -12,6 +12,7 @@ import io.millrace.model.change.RowShape;
 import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.KeyNaming;
+import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.pipeline.Names;
 import io.millrace.model.pipeline.Route;
 import io.millrace.model.pipeline.Setting;
@@ -50,20 +51,32 @@ public record RouteSpec(
     public static final RouteSpec DEFAULT =
             new RouteSpec(List.of(), null, null, null, ColumnSpec.ALL, ContentSpec.NONE, null, Map.of());
 
-    /** Describes a saved route, and leaves out what is at its default. */
+    /** Describes what a route writes now, and leaves out what is at its default. */
     public static RouteSpec of(TableName table, Route route) {
+        PresentColumns present = new PresentColumns(route.mapping());
+        return of(table, route, present.selection(), present.keys());
+    }
+
+    /** Describes a route with its columns as they were saved, which no migration changes. */
+    public static RouteSpec asSaved(TableName table, Route route) {
+        Mapping mapping = route.mapping();
+        return of(
+                table,
+                route,
+                ColumnSpec.asSaved(mapping),
+                mapping.keys().stream().map(Column::name).toList());
+    }
+
+    private static RouteSpec of(TableName table, Route route, ColumnSpec selection, List<String> keys) {
         KeyNaming naming = route.naming();
         KeyMapping key = new KeyMapping(
-                naming.prefix(),
-                naming.suffix(),
-                unless(KeyNaming.DEFAULT_SEPARATOR, naming.separator()),
-                route.mapping().keys().stream().map(Column::name).toList());
+                naming.prefix(), naming.suffix(), unless(KeyNaming.DEFAULT_SEPARATOR, naming.separator()), keys);
         return new RouteSpec(
                 List.of(route.targetId()),
                 unless(table.schema(), naming.scope()),
                 unless(table.name(), naming.collection()),
                 unless(KeyMapping.DEFAULT, key),
-                ColumnSpec.of(route.mapping()),
+                selection,
                 ContentSpec.of(route),
                 unless(
                         List.of(Operation.values()),
@@ -73,10 +86,20 @@ public record RouteSpec(
 
     /** Describes a saved route as Core Hub's long form shows it, which lists every column that is written. */
     public static RouteSpec spelledOut(Entity entity, Route route) {
+        return spelledOut(entity, route, new PresentColumns(route.mapping()).keptOut());
+    }
+
+    /** Whether this has the route's columns as the long form shows them, or did before a migration kept some out. */
+    public boolean spellsOut(Entity entity, Route route) {
+        return hasColumnsOf(spelledOut(entity, route)) || hasColumnsOf(spelledOut(entity, route, List.of()));
+    }
+
+    private static RouteSpec spelledOut(Entity entity, Route route, List<String> keptOut) {
         RowShape shape = ColumnMapper.savedShape(entity, route);
         Map<String, String> written = new LinkedHashMap<>();
         shape.fields().stream()
                 .filter(field -> field.cell() < entity.savedColumns().size())
+                .filter(field -> !keptOut.contains(field.column().name()))
                 .forEach(field -> written.put(field.column().name(), field.name()));
         return of(entity.table(), route)
                 .withColumns(

@@ -22,17 +22,20 @@ import io.millrace.source.EmbeddingSource;
 import io.millrace.transform.ColumnMapper;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
 /** Builds {@link Embed}s from their specs, and refuses those whose documents could not be kept right. */
 final class EmbedValidator {
+    private final EntityDraft draft;
     private final Catalog catalog;
     private final List<Embed> saved;
     private final boolean snapshotOnly;
 
     /** @param saved the embeds that these replace */
-    EmbedValidator(Catalog catalog, boolean snapshotOnly, List<Embed> saved) {
+    EmbedValidator(EntityDraft draft, Catalog catalog, boolean snapshotOnly, List<Embed> saved) {
+        this.draft = draft;
         this.catalog = catalog;
         this.saved = Embed.flatten(saved);
         this.snapshotOnly = snapshotOnly;
@@ -113,14 +116,20 @@ final class EmbedValidator {
     }
 
     private Mapping mapping(EmbedSpec spec, Table table) {
-        Mapping mapping = new ColumnResolver(spec.selection(), List.of())
-                .applyTo(table.schema(), rules(table).defaultKey());
-        return saved.stream()
+        List<Column> key = rules(table).defaultKey();
+        Optional<Mapping> before = saved.stream()
                 .filter(embed -> embed.name().equals(spec.as())
                         && embed.table().equals(table.schema().name()))
                 .findFirst()
-                .map(embed -> mapping.inheritingExclusions(embed.mapping().trace(), table.schema()))
-                .orElse(mapping);
+                .map(Embed::mapping);
+        return before.map(mapping -> new UnchangedColumns(draft, mapping, table.schema()))
+                .flatMap(columns -> columns.ifExportedAs(spec.selection(), UnchangedColumns.names(key))
+                        .or(() -> columns.ifStillInDoubt(spec.selection(), List.of(), key)))
+                .orElseGet(() -> {
+                    Mapping mapping = new ColumnResolver(spec.selection(), List.of()).applyTo(table.schema(), key);
+                    return before.map(earlier -> mapping.inheritingExclusions(earlier.trace(), table.schema()))
+                            .orElse(mapping);
+                });
     }
 
     private Table describe(String text) {

@@ -132,7 +132,9 @@ final class EntityBuilder {
                 .map(Route::mapping);
         Refusals refusals = new Refusals();
         // If the columns are refused, the defaults stand in for them, so that the content's mistakes are found too.
-        Mapping columns = kept.or(() -> refusals.attempt(() -> newMapping(route, saved)))
+        Mapping columns = kept.or(() ->
+                        refusals.attempt(() -> saved.flatMap(before -> unchanged(route, before.mapping()))
+                                .orElseGet(() -> newMapping(route, saved))))
                 .orElseGet(() -> newMapping(RouteSpec.DEFAULT, saved));
         Optional<Mapping> withExpressions = refusals.attempt(() -> withExpressions(columns, content, saved));
         Optional<List<Embed>> embeds = refusals.attempt(() -> embeds(columns, content, saved));
@@ -149,7 +151,7 @@ final class EntityBuilder {
     private List<Embed> embeds(Mapping columns, ContentSpec content, Optional<Route> saved) {
         boolean snapshotOnly = draft.spec().snapshotOnly() || rules.canOnlyBeCopied(columns.keys());
         List<Embed> savedEmbeds = saved.map(route -> route.mapping().embeds()).orElse(List.of());
-        return new EmbedValidator(catalog, snapshotOnly, savedEmbeds).validate(table, content.embed());
+        return new EmbedValidator(draft, catalog, snapshotOnly, savedEmbeds).validate(table, content.embed());
     }
 
     /** Returns the route that is being replaced or, for a new target, one of the entity's others. */
@@ -166,8 +168,20 @@ final class EntityBuilder {
         return savedRoute(target)
                 .filter(saved -> draft.form() == EntityDraft.Form.LONG
                         && saved.targetId().equals(target.id())
-                        && RouteSpec.spelledOut(Objects.requireNonNull(existing), saved)
-                                .hasColumnsOf(route));
+                        && route.spellsOut(Objects.requireNonNull(existing), saved));
+    }
+
+    private Optional<Mapping> unchanged(RouteSpec route, Mapping saved) {
+        if (draft.form() != EntityDraft.Form.DOCUMENT) {
+            return Optional.empty();
+        }
+        // A mapping that an earlier release saved has no trace until it runs, so only the saved columns show a change.
+        Mapping traced = saved.lastTrace() == null
+                ? saved.tracing(Objects.requireNonNull(existing).savedTable(saved))
+                : saved;
+        UnchangedColumns columns = new UnchangedColumns(draft, traced, table.schema());
+        return columns.ifExportedAs(route.selection(), route.key().keys())
+                .or(() -> columns.ifStillInDoubt(route.selection(), route.key().keys(), rules.defaultKey()));
     }
 
     /** Expressions that stay as they were keep their columns, which may have other names by now. */

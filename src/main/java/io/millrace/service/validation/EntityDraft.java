@@ -3,12 +3,29 @@ package io.millrace.service.validation;
 import io.millrace.model.change.TableName;
 import io.millrace.service.spec.EntitySpec;
 import io.millrace.service.spec.TableSelector;
+import java.util.Set;
 
-/** A request to save an entity: what the user describes, and how that relates to the entities that are saved. */
-public record EntityDraft(Form form, EntitySpec spec) {
+/**
+ * A request to save an entity: what the user describes, and how that relates to the entities that are saved.
+ *
+ * @param lastExclusions for a document, each {@code exclude} that the one before it had in its entries for this table
+ */
+public record EntityDraft(Form form, EntitySpec spec, Set<Set<String>> lastExclusions) {
 
     public EntityDraft {
         spec.check();
+    }
+
+    public EntityDraft(Form form, EntitySpec spec) {
+        this(form, spec, Set.of());
+    }
+
+    public EntityDraft after(Set<Set<String>> exclusions) {
+        return new EntityDraft(form, spec, exclusions);
+    }
+
+    EntityDraft withSpec(EntitySpec next) {
+        return new EntityDraft(form, next, lastExclusions);
     }
 
     TableSelector table() {
@@ -16,19 +33,13 @@ public record EntityDraft(Form form, EntitySpec spec) {
     }
 
     EntityDraft withTable(String table) {
-        return new EntityDraft(form, spec.withTable(table));
+        return withSpec(spec.withTable(table));
     }
 
     /** Makes the draft name exactly one table, which leaves no new tables to follow. */
     EntityDraft withExactTable(TableName table) {
-        return new EntityDraft(
-                form,
-                EntitySpec.of(
-                        TableSelector.written(table),
-                        spec.name(),
-                        spec.entityId(),
-                        spec.snapshotOnly(),
-                        spec.allRoutes()));
+        return withSpec(EntitySpec.of(
+                TableSelector.written(table), spec.name(), spec.entityId(), spec.snapshotOnly(), spec.allRoutes()));
     }
 
     public enum Form {

@@ -170,9 +170,7 @@ final class EntityMerge {
                                     "Add a key; or name the table itself, with a stream as its target or with {}.",
                                     setting("keyMapping.keys")));
                 }
-                add(
-                        new EntityDraft(pattern.form(), pattern.spec().mapRoutes(route -> route.withTarget(targets))),
-                        table);
+                add(pattern.withSpec(pattern.spec().mapRoutes(route -> route.withTarget(targets))), table);
             } catch (ProblemException refusal) {
                 skipped.add(new EntityPlan.Skipped(name, refusal.problem()));
             }
@@ -219,7 +217,7 @@ final class EntityMerge {
         }
         // Otherwise a column may be in a table that is passed over, or that is yet to come.
         if (known.isEmpty() && !matches.isEmpty()) {
-            ExclusionRules.checkSomeTableHas(route.selection(), text, matches);
+            exclusions.checkSomeTableHas(pattern, matches);
         }
     }
 

@@ -68,13 +68,22 @@ record ExclusionRules(Pipeline pipeline, RetiredExclusions retired) {
                         + " Or let the entity run as it was saved until it has caught up, and then save it again.");
     }
 
-    /** Refuses a pattern that excludes or renames a column that none of its tables has, which is likely a typo. */
-    static void checkSomeTableHas(ColumnSpec selection, TableName pattern, List<Table> matches) {
+    /**
+     * Refuses a pattern that excludes or renames a column that none of its tables has, which is likely a typo. A
+     * document may go on excluding a name that one of them has had.
+     */
+    void checkSomeTableHas(EntityDraft draft, List<Table> matches) {
+        ColumnSpec selection = draft.spec().route().selection();
+        TableName pattern = draft.table().name();
         for (String column : Stream.concat(selection.exclude().stream(), selection.rename().keySet().stream())
                 .toList()) {
             if (matches.stream()
-                    .allMatch(table ->
-                            ColumnResolver.column(column, table.schema()).isEmpty())) {
+                            .allMatch(table -> ColumnResolver.column(column, table.schema())
+                                    .isEmpty())
+                    && !(draft.form() == EntityDraft.Form.DOCUMENT
+                            && matches.stream()
+                                    .flatMap(table -> formerTraces(draft.spec(), table.schema()).stream())
+                                    .anyMatch(trace -> trace.hasExcluded(column)))) {
                 throw Refusal.invalid(
                         "No table that " + pattern + " matches has a column " + Refusal.quote(column) + ".",
                         "Correct its name in 'exclude' or 'rename'.");

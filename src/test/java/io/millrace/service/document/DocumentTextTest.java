@@ -316,7 +316,8 @@ class DocumentTextTest {
     void whatIsStoredOrNamesASlotStaysAsItIs() {
         String stored = """
                 {"digest":"d","database":"e","run":true,"held":["a"],"followed":[{"json":"{}","made":{"a":"b"}}],\
-                "tables":[{"schema":"s","name":"t"}],"retired":[],"retiredRoutes":["r"],"heldWhileGone":[]}""";
+                "tables":[{"schema":"s","name":"t"}],"retired":[],"retiredRoutes":["r"],"heldWhileGone":[],\
+                "exclusions":{"t":[["ssn"]]}}""";
 
         assertThat(JsonMapper.shared().writeValueAsString(JsonMapper.shared().readValue(stored, AppliedDocument.class)))
                 .isEqualTo(stored);
@@ -340,7 +341,8 @@ class DocumentTextTest {
                         Set.of(),
                         Set.of(table),
                         Set.of(AppliedDocument.anyRouteOf(table)),
-                        Set.of()));
+                        Set.of(),
+                        Map.of()));
     }
 
     private static boolean fitsSchema(String yaml) {
