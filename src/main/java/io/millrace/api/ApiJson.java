@@ -161,13 +161,13 @@ public final class ApiJson {
     }
 
     /**
-     * Takes the JSON name from the component that gathers undeclared fields. Jackson would otherwise drop a field of
+     * Takes the JSON name from the map that gathers undeclared fields. Jackson would otherwise drop a field of
      * that name instead of gathering it.
      */
     private static final class UnnamedOthers extends PropertyNamingStrategy {
         @Override
         public String nameForConstructorParameter(MapperConfig<?> config, AnnotatedParameter parameter, String name) {
-            return name.equals(InputFields.OTHERS) ? "\0" : name;
+            return name.equals(InputFields.OTHERS) && parameter.getRawType() == Map.class ? "\0" : name;
         }
     }
 
