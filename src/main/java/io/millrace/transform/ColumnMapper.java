@@ -73,8 +73,8 @@ public final class ColumnMapper {
     }
 
     /**
-     * Narrows the table for the journal, as {@link #narrow} does. A document holds only the members that some of the mappings read. Withheld
-     * columns stay, so that a stream can deliver them once the user has saved the entity again.
+     * Narrows the table for the journal, as {@link #narrow} does. A document holds only the members that some of the
+     * mappings read. Withheld columns stay, so that a stream can deliver them once the user has saved the entity again.
      */
     public static TableSchema narrowWithMembers(TableSchema table, Collection<Mapping> mappings) {
         TableSchema narrowed = narrow(

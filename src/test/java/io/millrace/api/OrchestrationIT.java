@@ -181,6 +181,9 @@ class OrchestrationIT {
             events.save("{\"table\": \"a\", \"allowedOperations\": [\"INSERT\"]}", "public.b");
             events.command("sync/start?withSnapshot=false").ok();
             outbox.awaitState("ACTIVE");
+            // Only the record of its first start still says that b began without a copy.
+            events.stop();
+            events.start();
 
             assertThat(fire(events, Map.of("action", "SNAPSHOT"), "SKIPPED")).contains("only streams of events");
             assertThat(fire(events, Map.of("action", "SNAPSHOT", "group", "_default"), "SKIPPED"))

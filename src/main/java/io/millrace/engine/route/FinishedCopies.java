@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
@@ -42,13 +43,22 @@ public final class FinishedCopies {
         return parts(entity).anyMatch(entries.get()::containsKey);
     }
 
+    /** Returns whether the entity writes nothing but events, whose readers would act on a copy's old rows again. */
+    public boolean carriesOnlyEvents(Entity entity) {
+        return RoutePart.partsOf(pipeline, entity).allMatch(part -> part.carriesEvents(recordOf(part.key())));
+    }
+
     private Stream<RoutePart.Key> parts(Entity entity) {
         return RoutePart.partsOf(pipeline, entity).map(RoutePart::key);
     }
 
     private boolean serves(RoutePart.Key part, long request) {
-        SyncStateTable.Entry entry = entries.get().get(part);
-        CopyRecord record = entry == null ? null : entry.as(CopyRecord.class);
+        CopyRecord record = recordOf(part);
         return record != null && record.request() == request && record.isFinished();
+    }
+
+    private @Nullable CopyRecord recordOf(RoutePart.Key part) {
+        SyncStateTable.Entry entry = entries.get().get(part);
+        return entry == null ? null : entry.as(CopyRecord.class);
     }
 }

@@ -66,8 +66,9 @@ record ParsedDocument(
                         } else if (isPlaceholder(field, given.text().reveal())) {
                             throw location.invalid(
                                     "${...} is not replaced here.",
-                                    "In a file, write {env: NAME} as the whole value; 'password' may stand beside"
-                                            + " 'connectionString'.");
+                                    "In a file, write " + field
+                                            + ": {env: NAME}, with the reference as the whole value."
+                                            + " 'password' may stand beside 'connectionString'.");
                         }
                     }));
         }

@@ -1,6 +1,7 @@
 package io.millrace.service.orchestration;
 
-import io.millrace.engine.route.RoutePart;
+import io.millrace.engine.route.FinishedCopies;
+import io.millrace.engine.route.SyncStateTable;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.PipelineFiles;
@@ -40,6 +41,7 @@ final class ScheduleRunner {
     private final GroupStore groups;
     private final CommandService commands;
     private final DeferredStartService starts;
+    private final SyncStateTable syncStates;
     private final ScheduledVerifications verifications;
     private final PipelineFiles files;
     private final Notifier notifier;
@@ -51,6 +53,7 @@ final class ScheduleRunner {
             GroupStore groups,
             CommandService commands,
             DeferredStartService starts,
+            SyncStateTable syncStates,
             ScheduledVerifications verifications,
             PipelineFiles files,
             Notifier notifier,
@@ -60,6 +63,7 @@ final class ScheduleRunner {
         this.groups = groups;
         this.commands = commands;
         this.starts = starts;
+        this.syncStates = syncStates;
         this.verifications = verifications;
         this.files = files;
         this.notifier = notifier;
@@ -137,11 +141,11 @@ final class ScheduleRunner {
         };
     }
 
-    /** Leaves out the entities that write nothing but events, since a copy would make readers act on old rows again. */
-    private static List<String> withoutEventStreams(Pipeline pipeline, Set<String> ids) {
+    private List<String> withoutEventStreams(Pipeline pipeline, Set<String> ids) {
+        FinishedCopies copies = new FinishedCopies(syncStates, pipeline);
         return pipeline.entities().stream()
                 .filter(entity -> ids.contains(entity.id()))
-                .filter(entity -> !RoutePart.partsOf(pipeline, entity).allMatch(part -> part.carriesEvents(null)))
+                .filter(entity -> !copies.carriesOnlyEvents(entity))
                 .map(Entity::id)
                 .toList();
     }
