@@ -60,6 +60,20 @@ class NestedIT {
     }
 
     @Test
+    void anEmbeddedRowDoesNotBringBackAParentThatHasOnlyItsKey() {
+        shop.sql(
+                "CREATE TABLE p (id int PRIMARY KEY); INSERT INTO p VALUES (1)",
+                "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)");
+        shop.replicate("""
+                {"table": "p", "scope": "", "embed": [{"as": "t", "table": "t", "on": {"id": "id"}}]}""");
+
+        shop.sql("DELETE FROM p WHERE id = 1", "INSERT INTO p VALUES (2)", "UPDATE t SET id = 2");
+        shop.sql("INSERT INTO t VALUES (3); INSERT INTO p VALUES (3)");
+
+        shop.awaitHashesMatch("p::", "SELECT id, '{\"id\":' || id || '}' AS t FROM p");
+    }
+
+    @Test
     void aLargeValueThatTheLogLeavesOutStaysInTheDocument() {
         invoices.create(2);
         shop.sql("ALTER TABLE invoice ALTER note SET STORAGE EXTERNAL", "UPDATE invoice SET note = repeat('x', 9000)");

@@ -254,7 +254,8 @@ public final class PendingDocuments implements AutoCloseable {
         }
 
         boolean isPartial() {
-            return !wasRead && after.hasUnchanged();
+            // A refresh is read even if its key is the whole row, because the row may be gone.
+            return !wasRead && (refresh || after.hasUnchanged());
         }
 
         boolean hasRow() {
@@ -263,10 +264,12 @@ public final class PendingDocuments implements AutoCloseable {
 
         void completeFrom(Row current) {
             wasRead = true;
-            if (current.isPresent()) {
+            if (refresh) {
                 // A refresh takes the whole row, because its key may be spelled as the embedded row has it, such as 1.0
                 // for 1.00.
-                after = refresh ? current : after.filledFrom(current);
+                after = current;
+            } else if (current.isPresent()) {
+                after = after.filledFrom(current);
             }
         }
     }
