@@ -2,6 +2,7 @@ package io.millrace.source;
 
 import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
+import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.change.Transaction;
@@ -84,6 +85,12 @@ public interface Source extends AutoCloseable {
      *     megabytes.
      */
     List<Row> fetch(TableSchema schema, List<Integer> keyCells, List<Row> rows, Transaction seenUpTo);
+
+    /** Returns the table's present schema, with all that the log has told of its past, or nothing if it is gone. */
+    default Optional<TableSchema> schemaWithLineage(TableName table) {
+        return Optional.ofNullable(catalog().describe(List.of(table)).get(table))
+                .map(Table::schema);
+    }
 
     /**
      * Compares tables with their baselines, to find changes that the log does not report. The number of queries does

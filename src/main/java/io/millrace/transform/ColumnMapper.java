@@ -34,6 +34,9 @@ import java.util.stream.Stream;
  * {@link ColumnTrace} decides which column a name means, and which columns an exclusion covers.
  */
 public final class ColumnMapper {
+    /** Completes the fix for withheld columns, because applying an unchanged document does not count as saving. */
+    public static final String IN_A_DOCUMENT = " In a document, change the entity's 'exclude', or list its 'columns'.";
+
     private static final String COMPUTED_TYPE = "computed";
 
     private final Mapping mapping;
@@ -112,7 +115,8 @@ public final class ColumnMapper {
                 "The entity waits, because any of the columns "
                         + withheld.stream().map(Column::name).sorted().toList()
                         + " may be an excluded one under another name.",
-                "Save the entity again with the columns that it should exclude now. It then delivers the waiting changes.");
+                "Save the entity again with the columns that it should exclude now. It then delivers the waiting changes."
+                        + IN_A_DOCUMENT);
     }
 
     /** Returns the table's columns that the entity does not write. */
@@ -149,7 +153,8 @@ public final class ColumnMapper {
                 throw misfit(
                         "The key or a computed value reads the column '" + saved.name() + "' of " + table.name()
                                 + ", which may be an excluded one under another name.",
-                        "Save the entity again with the columns that it should exclude now. To read an excluded column, name it in 'exclude' too.");
+                        "Save the entity again with the columns that it should exclude now. To read an excluded column, name it in 'exclude' too."
+                                + IN_A_DOCUMENT);
             }
         });
         return uncheckedShape();
@@ -173,7 +178,7 @@ public final class ColumnMapper {
                             "Keep at least one column.")
                     : misfit(
                             "Any column of " + table.name() + " may be an excluded one under another name.",
-                            "Save the entity again with the columns that it should exclude now.");
+                            "Save the entity again with the columns that it should exclude now." + IN_A_DOCUMENT);
         }
         Set<String> names = new HashSet<>(members().renames().values());
         for (Field field : fields) {

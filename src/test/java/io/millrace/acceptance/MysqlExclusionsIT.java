@@ -176,7 +176,9 @@ class MysqlExclusionsIT {
         create("people");
         crm.replicate(entity("people", "\"columns\": [\"id\", \"age\", \"name\", \"note\", \"ssn\"]"));
         stop();
-        crm.sql("UPDATE people SET name = 'Bea'", "ALTER TABLE people RENAME COLUMN ssn TO tax_id");
+        crm.sql(
+                "UPDATE people SET name = 'Bea'",
+                "ALTER TABLE people RENAME COLUMN ssn TO tax_id, CHANGE note remark text, MODIFY name text AFTER id");
 
         crm.pipeline().save(entity("people", "\"exclude\": [\"tax_id\"]"));
         crm.pipeline().start();

@@ -67,6 +67,8 @@ final class Mapping {
     /** The table was made again since the last rest, so Millrace may not have seen its new columns' ids yet. */
     private boolean isNewTable;
 
+    private boolean mayHaveLostIds;
+
     /** The table was made again since the last save. Nothing else excuses withholding a column that was written. */
     private boolean madeAgainSinceSave;
 
@@ -118,6 +120,16 @@ final class Mapping {
         return madeAgainSinceSave && !excludedNames.isEmpty();
     }
 
+    /** A stream may also wait at changes that were on their way when their columns became untraceable. */
+    boolean streamsMayWait() {
+        return mayWithhold() || ((isNewTable || mayHaveLostIds) && !excludedNames.isEmpty());
+    }
+
+    /** PostgreSQL cannot tell the ids in a change that it reads only after an exchange of names and further DDL. */
+    void idsMayBeLost() {
+        mayHaveLostIds = true;
+    }
+
     boolean isNewlyNamed(Column column) {
         return newlyNamed.contains(column);
     }
@@ -167,8 +179,8 @@ final class Mapping {
     }
 
     void rested() {
-
         isNewTable = false;
+        mayHaveLostIds = false;
         newlyNamed.clear();
         longExcluded.addAll(excluded);
         lastExcludedNames.clear();

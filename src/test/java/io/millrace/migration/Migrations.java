@@ -153,6 +153,9 @@ final class Migrations {
         pair.get(0).name = second;
         pair.get(1).name = first;
         mapping.named(pair);
+        if (dialect instanceof PostgresDialect) {
+            mapping.idsMayBeLost();
+        }
     }
 
     private void retype() {

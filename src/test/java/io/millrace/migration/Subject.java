@@ -120,7 +120,7 @@ final class Subject implements AutoCloseable {
         if (eventsError != null && cause(entities.events(), eventsError).equals(GAP) && gapAllowance <= 0) {
             found.add(new Flaw(Kind.STOPPED, eventsError.toString()));
         }
-        if (!entities.mapping().mayWithhold()) {
+        if (!entities.mapping().streamsMayWait()) {
             errors.values().stream()
                     .filter(error -> error.toString().contains("The entity waits, because") && !owesWrites)
                     .forEach(error -> found.add(new Flaw(Kind.STOPPED, error.toString())));

@@ -4,7 +4,6 @@ import io.millrace.engine.route.RoutePart;
 import io.millrace.engine.worker.PipelineContext;
 import io.millrace.model.change.Change;
 import io.millrace.model.change.Column;
-import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.pipeline.ColumnTrace;
@@ -74,17 +73,17 @@ public final class ColumnTracker {
             return routePart;
         }
         Mapping mapping = routePart.route().mapping();
-        Table now = context.source().catalog().describe(List.of(schema.name())).get(schema.name());
-        if (now != null && isFreeOfDoubt(routePart, now.schema())) {
-            Optional<List<String>> formerNames = saved.excludedNamesIn(schema, now.schema());
-            RoutePart trusting = routePart.withMapping(
-                    mapping.withTrace(mapping.trace().trustingNamesBut(formerNames.orElse(List.of()))));
-            if ((formerNames.isPresent()
-                            || saved.trusts(
-                                    awaited, schema, change.transaction().commitMillis()))
-                    && trusting.awaitedColumns(schema).isEmpty()) {
-                return trusting;
-            }
+        boolean trusted = saved.trusts(awaited, schema, change.transaction().commitMillis());
+        Optional<RoutePart> resolved = context.source()
+                .schemaWithLineage(schema.name())
+                .filter(now -> isFreeOfDoubt(routePart, now))
+                .flatMap(now -> mapping.trace()
+                        .tracedBackTo(schema, now)
+                        .or(() -> trusted ? Optional.of(mapping.trace().trustingNames()) : Optional.empty()))
+                .map(trace -> routePart.withMapping(mapping.withTrace(trace)))
+                .filter(part -> part.awaitedColumns(schema).isEmpty());
+        if (resolved.isPresent()) {
+            return resolved.get();
         }
         if (!saved.trust().requested()) {
             requestTrust(routePart, context);
@@ -188,6 +187,7 @@ public final class ColumnTracker {
                                         + " are not written, because they may be computed from an excluded column."
                                 : "The columns " + names
                                         + " are not written, because one of them may be an excluded column under another name.",
-                        "To write them, save the entity again with the columns that it should exclude now."));
+                        "To write them, save the entity again with the columns that it should exclude now."
+                                + ColumnMapper.IN_A_DOCUMENT));
     }
 }

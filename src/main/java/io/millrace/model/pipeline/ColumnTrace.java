@@ -5,6 +5,7 @@ import io.millrace.model.change.Column;
 import io.millrace.model.change.DataType;
 import io.millrace.model.change.Lineage;
 import io.millrace.model.change.TableSchema;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -85,28 +86,36 @@ public record ColumnTrace(
                 WrittenNames.NONE);
     }
 
-    /** Returns a trace that trusts the names of an untraceable table, apart from these and the withheld ones. */
-    public ColumnTrace trustingNamesBut(List<String> names) {
-        return new ColumnTrace(tableId, named, excluded, admitted, withheld, List.of(), layouts, trust, written)
-                .reserving(names);
+    /** Returns a trace that trusts the names of an untraceable table, apart from those that are already withheld. */
+    public ColumnTrace trustingNames() {
+        return new ColumnTrace(tableId, named, excluded, admitted, withheld, List.of(), layouts, trust, written);
     }
 
     /**
-     * Returns what the table's excluded columns were called in an earlier schema, or nothing if its lineage does not lead
-     * back to that schema. Changes from before a first exclusion need this, since no look recorded their layout.
+     * Returns a trace that also knows an earlier schema, if the table's lineage leads back to it. Changes from before a
+     * first exclusion need this, since no look recorded their layout.
      */
-    public Optional<List<String>> excludedNamesIn(TableSchema earlier, TableSchema table) {
+    public Optional<ColumnTrace> tracedBackTo(TableSchema earlier, TableSchema table) {
         Lineage then = lineageOf(earlier);
         List<Lineage.Step> steps = lineageOf(table).explainedSteps().stream()
                 .filter(step -> !then.equals(Lineage.PENDING) && step.layout() == then.layout())
                 .toList();
-        return steps.isEmpty()
-                ? Optional.empty()
-                : Optional.of(table.columns().stream()
-                        .filter(column -> isExcluded(column, table))
-                        .flatMap(column -> steps.stream().map(step -> step.nameOf(column.name())))
-                        .filter(name -> !name.equals(Lineage.ABSENT))
-                        .toList());
+        if (steps.isEmpty()) {
+            return Optional.empty();
+        }
+        ColumnTrace now = after(table);
+        Map<String, Set<String>> covered = new HashMap<>();
+        now.excluded.forEach((name, columns) -> covered.put(name, formerNames(namesIn(table, columns), steps)));
+        KnownLayouts known = layouts.with(new KnownLayouts.Entry(then.layout(), covered, Set.of()));
+        WrittenNames names = written.with(formerNames(now.written.holders().values(), steps));
+        return Optional.of(new ColumnTrace(tableId, named, excluded, admitted, withheld, order, known, trust, names));
+    }
+
+    private static Set<String> formerNames(Collection<String> columns, List<Lineage.Step> steps) {
+        return steps.stream()
+                .flatMap(step -> columns.stream().map(step::nameOf))
+                .filter(name -> !name.equals(Lineage.ABSENT))
+                .collect(Collectors.toSet());
     }
 
     /**

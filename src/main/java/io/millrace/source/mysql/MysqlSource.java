@@ -3,6 +3,7 @@ package io.millrace.source.mysql;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toMap;
 
+import io.millrace.model.change.Lineage;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowLimit;
@@ -120,6 +121,16 @@ final class MysqlSource implements Source {
     public List<Row> fetch(TableSchema schema, List<Integer> keyCells, List<Row> rows, Transaction seenUpTo) {
         binlog.awaitVisible(seenUpTo);
         return new MysqlRowFetcher(server, rowLimit, binlog).fetch(schema, keyCells, rows, seenUpTo);
+    }
+
+    @Override
+    public Optional<TableSchema> schemaWithLineage(TableName name) {
+        return Optional.ofNullable(MysqlTables.of(server, List.of(name)).get(name))
+                .map(table -> {
+                    Lineage lineage = binlog.lineageSoFar(table);
+                    TableSchema schema = table.table().schema();
+                    return lineage.equals(Lineage.PENDING) ? schema : schema.withLineage(lineage);
+                });
     }
 
     @Override
