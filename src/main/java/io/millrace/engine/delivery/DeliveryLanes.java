@@ -155,6 +155,9 @@ final class DeliveryLanes implements AutoCloseable {
             if (!batch.end().isAfter(cursor.position())) {
                 return cursor.gap() != null;
             }
+            if (routes.areOutdated()) {
+                return false;
+            }
             ChangeBatchWriter.Written written = new ChangeBatchWriter(context, routes, sender, nested)
                     .write(batch, limit == null ? DeliveryLanes::isLive : this::isBehind);
             cursor.passTo(written.end());

@@ -49,7 +49,7 @@ public final class DeliveryWorker {
     private final ProblemState errorState;
     private final ProblemState warningState;
     private final Backoff backoff = Backoff.forConnection();
-    private final AtomicReference<@Nullable List<RoutePart>> newRouteParts = new AtomicReference<>();
+    private final AtomicReference<RunningRoutes.@Nullable Assignment> newRouteParts = new AtomicReference<>();
     private final AtomicReference<@Nullable List<TableWatch.Result>> newChecks = new AtomicReference<>();
     private volatile @Nullable Checkpoint verified;
     private volatile TargetSession.@Nullable Account account;
@@ -78,11 +78,12 @@ public final class DeliveryWorker {
     }
 
     /**
-     * Sets the route parts to deliver. The first call starts the thread, because without any parts every entity in the
-     * checkpoint would look deleted.
+     * Sets the route parts to deliver, whose capture plan must already be wanted. The first call starts the thread,
+     * because without any parts every entity in the checkpoint would look deleted.
      */
     public void assign(List<RoutePart> routeParts) {
-        newRouteParts.set(routeParts);
+        newRouteParts.set(
+                new RunningRoutes.Assignment(routeParts, context.coverage().wanted()));
         if (!started) {
             started = true;
             thread.start(this::run);
@@ -284,9 +285,9 @@ public final class DeliveryWorker {
     }
 
     private void takeRouteParts() {
-        List<RoutePart> routeParts = newRouteParts.getAndSet(null);
-        if (routeParts != null) {
-            routes.assign(routeParts).forEach(RunningRoute::endJob);
+        RunningRoutes.Assignment assignment = newRouteParts.getAndSet(null);
+        if (assignment != null) {
+            routes.assign(assignment).forEach(RunningRoute::endJob);
         }
     }
 

@@ -1,5 +1,6 @@
 package io.millrace.engine.delivery;
 
+import io.millrace.engine.coverage.CapturePlan;
 import io.millrace.engine.route.RoutePart;
 import io.millrace.engine.worker.PipelineContext;
 import io.millrace.model.change.TableName;
@@ -20,17 +21,19 @@ final class RunningRoutes {
     private final PipelineContext context;
     private volatile Map<String, RunningRoute> byPart = Map.of();
     private Map<TableName, List<RunningRoute>> byTable = Map.of();
+    private @Nullable CapturePlan plan;
 
     RunningRoutes(PipelineContext context) {
         this.context = context;
     }
 
     /** Replaces the set of routes, and returns those that were removed. */
-    Collection<RunningRoute> assign(List<RoutePart> routeParts) {
+    Collection<RunningRoute> assign(Assignment assignment) {
+        plan = assignment.plan();
         Map<String, RunningRoute> gone = new HashMap<>(byPart);
         Map<String, RunningRoute> next = new LinkedHashMap<>();
         byTable = new HashMap<>();
-        for (RoutePart routePart : routeParts) {
+        for (RoutePart routePart : assignment.routeParts()) {
             RunningRoute route = gone.remove(routePart.id());
             if (route == null) {
                 route = new RunningRoute(routePart, context);
@@ -44,6 +47,15 @@ final class RunningRoutes {
         }
         byPart = next;
         return gone.values();
+    }
+
+    /**
+     * Returns whether capture may already follow newer mappings than these routes have. Its changes may then lack a
+     * column that an old mapping reads, which that mapping would take for one from before the column was added.
+     */
+    @SuppressWarnings("ReferenceEquality") // A new plan is a new instance.
+    boolean areOutdated() {
+        return plan != context.coverage().wanted();
     }
 
     Collection<RunningRoute> all() {
@@ -62,4 +74,7 @@ final class RunningRoutes {
     List<Destination> destinations() {
         return all().stream().map(route -> route.routePart().destination()).toList();
     }
+
+    /** A target's route parts, with the capture plan that was made for them. */
+    record Assignment(List<RoutePart> routeParts, CapturePlan plan) {}
 }
