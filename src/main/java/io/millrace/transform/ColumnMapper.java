@@ -1,5 +1,6 @@
 package io.millrace.transform;
 
+import io.millrace.model.pipeline.TracedTable;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Lineage;
 import io.millrace.model.change.MemberSelection;
@@ -42,11 +43,13 @@ public final class ColumnMapper {
     private final Mapping mapping;
     private final TableSchema table;
     private final ColumnTrace trace;
+    private final TracedTable traced;
 
     public ColumnMapper(Mapping mapping, TableSchema table) {
         this.mapping = mapping;
         this.table = table;
         trace = mapping.trace();
+        traced = trace.at(table);
     }
 
     /** Returns the route's shape on the table as it was when the entity was saved. */
@@ -104,7 +107,7 @@ public final class ColumnMapper {
     /** Returns the columns that the entity would write or show, if they could not be excluded ones under another name. */
     public List<Column> withheld() {
         return Stream.concat(chosen(), shownInputs().flatMap(saved -> find(saved).stream()))
-                .filter(column -> trace.doubts(column, table))
+                .filter(traced::doubts)
                 .distinct()
                 .toList();
     }
@@ -148,7 +151,7 @@ public final class ColumnMapper {
     public RowShape shape() {
         shownInputs().forEach(saved -> {
             if (find(saved)
-                    .filter(column -> trace.forbidsReading(saved.name(), column, table))
+                    .filter(column -> traced.forbidsReading(saved.name(), column))
                     .isPresent()) {
                 throw misfit(
                         "The key or a computed value reads the column '" + saved.name() + "' of " + table.name()
@@ -266,7 +269,7 @@ public final class ColumnMapper {
     }
 
     private List<Column> selected() {
-        return chosen().filter(column -> trace.admits(column, table)).toList();
+        return chosen().filter(traced::admits).toList();
     }
 
     /** Returns the columns that the mapping's selection names, before its exclusions are traced. */
@@ -278,7 +281,7 @@ public final class ColumnMapper {
                                         .flatMap(listed -> listed.standsForMember()
                                                 ? table.columns().stream().filter(Column::spreads)
                                                 : find(listed).stream()),
-                                table.columns().stream().filter(column -> trace.continuesWritten(column, table)))
+                                table.columns().stream().filter(traced::continuesWritten))
                         .distinct();
             case ALL_BUT_LISTED -> table.columns().stream().filter(column -> !Embed.isField(column));
         };
@@ -288,7 +291,7 @@ public final class ColumnMapper {
         String name = meaning(column, mapping.renames(), Mapping.Rename::column)
                 .or(() -> mapping.renames().stream()
                         .filter(rename ->
-                                trace.findWritten(rename.column().name(), table).equals(Optional.of(column)))
+                                traced.findWritten(rename.column().name()).equals(Optional.of(column)))
                         .findFirst())
                 .map(Mapping.Rename::to)
                 .orElseGet(() -> nameInMapping(column));
@@ -329,7 +332,7 @@ public final class ColumnMapper {
 
     private Optional<Column> find(Column saved) {
         // A change that is delivered late may be older than the column that has the name today.
-        return trace.find(saved.name(), table)
+        return traced.find(saved.name())
                 .or(() -> table.id() == mapping.tableId() && trace.hasColumnFor(saved.name())
                         ? table.columns().stream()
                                 .filter(column -> column.id() == saved.id() && saved.id() != Column.UNKNOWN_ID)

@@ -73,7 +73,7 @@ public final class ColumnTracker {
             return routePart;
         }
         Mapping mapping = routePart.route().mapping();
-        boolean trusted = saved.trusts(awaited, schema, change.transaction().commitMillis());
+        boolean trusted = saved.at(schema).trusts(awaited, change.transaction().commitMillis());
         Optional<RoutePart> resolved = context.source()
                 .schemaWithLineage(schema.name())
                 .filter(now -> isFreeOfDoubt(routePart, now))
@@ -128,7 +128,7 @@ public final class ColumnTracker {
         // Without a trace, only the saved columns tell which of a restored table's columns are not the excluded one.
         boolean isLost = mapping.lastTrace() == null
                 && table.id() != mapping.tableId()
-                && !mapping.trace().lostExclusions(table).isEmpty();
+                && !mapping.trace().at(table).lostExclusions().isEmpty();
         return (isLost ? mapping.tracing(entity.savedTable(mapping)) : mapping)
                 .tracing(table)
                 .withEmbeds(mapping.embeds().stream()

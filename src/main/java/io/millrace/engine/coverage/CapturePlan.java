@@ -61,7 +61,7 @@ public record CapturePlan(
     public TableSchema narrow(TableSchema table) {
         TableSchema narrowed = table.withColumns(columnsOf(table));
         boolean hidesDoubt = mappings.getOrDefault(table.name(), Set.of()).stream()
-                .anyMatch(mapping -> mapping.trace().admitsDoubtfulColumn(narrowed, table));
+                .anyMatch(mapping -> mapping.trace().at(table).doubtsColumnOf(narrowed));
         return hidesDoubt ? narrowed.withDoubtfulNames() : narrowed;
     }
 

@@ -1,5 +1,6 @@
 package io.millrace.engine.verify;
 
+import io.millrace.util.Polling;
 import io.millrace.engine.capture.ColumnTracker;
 import io.millrace.engine.copy.KeyFile;
 import io.millrace.engine.delivery.RouteHandle;
@@ -21,8 +22,6 @@ import io.millrace.source.Snapshot;
 import io.millrace.transform.ColumnMapper;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
-import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -54,7 +53,7 @@ public record VerifyJob(PipelineContext context, Verification verification, List
 
     private void awaitJournal(Position cut) {
         if (!cut.equals(Position.START)
-                && !await(JOURNAL_TIMEOUT, () -> reaches(context.journal().head(), cut))) {
+                && !Polling.await(JOURNAL_TIMEOUT, () -> reaches(context.journal().head(), cut))) {
             throw new Problem(
                             Problem.Code.SOURCE_BUSY,
                             "Millrace is too far behind the source's log to tell differences from changes in flight.",
@@ -103,7 +102,7 @@ public record VerifyJob(PipelineContext context, Verification verification, List
         RowShaper shaper = new RowShaper(routePart, routePart.widen(schema), context.transforms());
         NestedCopy nested = routePart.embeds() ? new NestedCopy(routePart, schema, snapshot, context) : null;
         awaitJournal(cut);
-        await(
+        Polling.await(
                 DELIVERY_TIMEOUT,
                 () -> !route.isFollowing() || reaches(route.position().orElse(cut), cut));
         boolean reachedCut = reaches(route.position().orElse(cut), cut);
@@ -159,13 +158,5 @@ public record VerifyJob(PipelineContext context, Verification verification, List
 
     private static boolean reaches(@Nullable Position position, Position cut) {
         return position != null && !cut.isAfter(position);
-    }
-
-    private static boolean await(Duration timeout, BooleanSupplier condition) {
-        long deadline = System.nanoTime() + timeout.toNanos();
-        while (!condition.getAsBoolean() && deadline - System.nanoTime() > 0) {
-            LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
-        }
-        return condition.getAsBoolean();
     }
 }

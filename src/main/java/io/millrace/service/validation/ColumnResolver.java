@@ -48,8 +48,8 @@ record ColumnResolver(
             for (ColumnTrace trace : traces) {
                 if (table.column(name).isEmpty() && trace.hasExcluded(name)) {
                     names.remove(name);
-                    if (trace.suspectsFor(name, table).isEmpty()) {
-                        trace.successorsOf(name, table).forEach(column -> names.add(column.name()));
+                    if (trace.at(table).suspectsFor(name).isEmpty()) {
+                        trace.at(table).successorsOf(name).forEach(column -> names.add(column.name()));
                     }
                 }
             }

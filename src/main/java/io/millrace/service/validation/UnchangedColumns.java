@@ -76,7 +76,7 @@ record UnchangedColumns(EntityDraft draft, Mapping saved, TableSchema table) {
         ColumnTrace trace = saved.trace();
         return trace.trust().requested()
                 || !trace.withheld().isEmpty()
-                || trace.awaitsLog(table)
+                || trace.at(table).awaitsLog()
                 || !trace.after(table).withheld().isEmpty();
     }
 

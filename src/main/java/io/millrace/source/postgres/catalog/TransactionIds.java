@@ -1,7 +1,7 @@
 package io.millrace.source.postgres.catalog;
 
 import io.millrace.model.problem.Problem;
-import io.millrace.source.postgres.connection.Polling;
+import io.millrace.util.Polling;
 import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.source.postgres.connection.PostgresSession;
 import java.time.Duration;

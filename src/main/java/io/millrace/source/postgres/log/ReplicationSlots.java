@@ -4,7 +4,7 @@ import static io.millrace.model.problem.Fix.setting;
 
 import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
-import io.millrace.source.postgres.connection.Polling;
+import io.millrace.util.Polling;
 import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.source.postgres.connection.PostgresException;
 import io.millrace.source.postgres.connection.PostgresQuoting;

@@ -1,10 +1,10 @@
-package io.millrace.source.postgres.connection;
+package io.millrace.util;
 
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
-/** Waits for a state that the server does not announce. */
+/** Waits for a state that nothing announces. */
 public final class Polling {
     private static final Duration PAUSE = Duration.ofMillis(20);
 
