@@ -215,6 +215,7 @@ class OrchestrationIT {
                         .required("entityName")
                         .asString())
                 .isEqualTo("c");
+        assertRefused(api.get(pipeline.path("/entities/d")), 404, "Did you mean 'c'?");
     }
 
     @Test

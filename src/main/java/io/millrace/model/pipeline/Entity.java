@@ -55,6 +55,10 @@ public record Entity(
                 savedColumns.stream().map(SavedColumn::column).toList());
     }
 
+    public boolean hasDefaultName() {
+        return name.equals(table.toString());
+    }
+
     public Optional<Route> route(String targetId) {
         return routes.stream()
                 .filter(route -> route.targetId().equals(targetId))

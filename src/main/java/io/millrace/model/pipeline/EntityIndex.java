@@ -13,7 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Finds a pipeline's entities by id, or by a name or a bare table name that only one of them has. */
+/** Finds a pipeline's entities by id, or by a name that only one of them has. A default name may lack its schema. */
 public final class EntityIndex {
     private final Map<String, Entity> byId = new HashMap<>();
     private final Map<String, List<Entity>> byName;
@@ -55,7 +55,10 @@ public final class EntityIndex {
         List<Entity> ofTable = byBareTable.getOrDefault(idOrName, List.of());
         return withId(idOrName)
                 .or(() -> named(idOrName))
-                .or(() -> ofTable.size() == 1 ? Optional.of(ofTable.get(0)) : Optional.empty())
+                // An entity with a name of its own must not take the requests for a deleted one with the table's name.
+                .or(() -> ofTable.size() == 1
+                        ? Optional.of(ofTable.get(0)).filter(Entity::hasDefaultName)
+                        : Optional.empty())
                 .orElseThrow(() -> Refusal.notFound(
                         "The pipeline has no entity with the id or name " + Refusal.quote(idOrName) + ".",
                         didYouMean(ofTable.isEmpty() ? nearestTo(idOrName) : ofTable)

@@ -120,7 +120,7 @@ final class DocumentExporter {
         Optional<RouteSpec> shared = sharedRoute(entity, describe);
         return new EntitySpec(
                 TableSelector.written(entity.table()),
-                entity.name().equals(entity.table().toString()) ? "" : entity.name(),
+                entity.hasDefaultName() ? "" : entity.name(),
                 (entity.alias().isEmpty() && sameName.contains(entity.name())) ? entity.id() : entity.alias(),
                 false,
                 entity.snapshotOnly(),

@@ -186,8 +186,7 @@ final class EntityMerge {
 
     /** @param named the request's other entities on a table that the pattern matches */
     private List<String> unservedTargets(EntityDraft pattern, List<Entity> named) {
-        if (named.stream()
-                .anyMatch(entity -> entity.name().equals(entity.table().toString()))) {
+        if (named.stream().anyMatch(Entity::hasDefaultName)) {
             return List.of();
         }
         return EntityBuilder.targets(pipeline, pattern.spec().route()).stream()
