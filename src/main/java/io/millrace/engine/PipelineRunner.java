@@ -91,13 +91,13 @@ final class PipelineRunner {
         }
         context.journal().keepFor(Duration.ofHours(source.settings().get(Setting.SOURCE_CHANGE_RETENTION)));
         snapshots.limitTo(source.settings().get(Setting.MAX_SNAPSHOT_CONCURRENCY));
+        stopDeliveriesNotIn(pipeline);
         started = startedRoutes(pipeline);
         started.forEach(this::cutOffIfNoLongerCaptured);
         // The capture plan is set first, because a delivery worker may ask for a copy at once, and the copy's cut must
         // wait for this plan.
         context.coverage().want(CapturePlan.of(started));
         watch.watch(started);
-        stopDeliveriesNotIn(pipeline);
         for (Agent target : pipeline.targets()) {
             if (target.credentials() != null) {
                 deliveries
