@@ -86,7 +86,10 @@ public interface Source extends AutoCloseable {
      */
     List<Row> fetch(TableSchema schema, List<Integer> keyCells, List<Row> rows, Transaction seenUpTo);
 
-    /** Returns the table's present schema, with all that the log has told of its past, or nothing if it is gone. */
+    /**
+     * Returns the table's present schema, with all that the log has told of its past, or nothing if it is gone. It
+     * throws while the log has not been read that far.
+     */
     default Optional<TableSchema> schemaWithLineage(TableName table) {
         return Optional.ofNullable(catalog().describe(List.of(table)).get(table))
                 .map(Table::schema);

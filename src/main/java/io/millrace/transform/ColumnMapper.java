@@ -1,6 +1,5 @@
 package io.millrace.transform;
 
-import io.millrace.model.pipeline.TracedTable;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Lineage;
 import io.millrace.model.change.MemberSelection;
@@ -12,6 +11,7 @@ import io.millrace.model.pipeline.Embed;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.pipeline.Route;
+import io.millrace.model.pipeline.TracedTable;
 import io.millrace.model.problem.Action;
 import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;

@@ -191,6 +191,24 @@ class MysqlExclusionsIT {
     }
 
     @Test
+    void aFirstExclusionCoversWaitingChangesInWhichItsColumnHadANameThatIsWrittenNow() {
+        open(Product.MARIADB);
+        create("people");
+        crm.replicate(entity("people", "\"columns\": [\"id\", \"age\", \"name\", \"note\", \"ssn\"]"));
+        stop();
+        crm.sql("UPDATE people SET name = 'Bea'", "ALTER TABLE people RENAME COLUMN ssn TO tax_id, ADD ssn text");
+
+        crm.pipeline().save(entity("people", "\"exclude\": [\"tax_id\"]"));
+        crm.pipeline().start();
+
+        crm.await(() -> assertThat(entries("people")).anyMatch(entry -> "Bea".equals(entry.get("name"))));
+        assertThat(entries("people"))
+                .filteredOn(entry -> "Bea".equals(entry.get("name")))
+                .allSatisfy(
+                        entry -> assertThat(entry).containsEntry("note", "hi").doesNotContainValue(SECRET));
+    }
+
+    @Test
     void afterASwapWithAnUnknownTableAStreamWaitsAndThenDeliversWholeEntries() {
         open(Product.MARIADB);
         create("people");

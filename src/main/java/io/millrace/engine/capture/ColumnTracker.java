@@ -69,11 +69,14 @@ public final class ColumnTracker {
             RoutePart routePart, ColumnTrace saved, Change change, PipelineContext context) {
         TableSchema schema = change.schema();
         List<Column> awaited = routePart.awaitedColumns(schema);
-        if (awaited.isEmpty()) {
+        Mapping mapping = routePart.route().mapping();
+        // Harmless names prove nothing in a change from before an exclusion, whose column may have had one of them.
+        if (awaited.isEmpty()
+                && !(routePart.appends() && mapping.trace().at(schema).hasUntracedLineage())) {
             return routePart;
         }
-        Mapping mapping = routePart.route().mapping();
-        boolean trusted = saved.at(schema).trusts(awaited, change.transaction().commitMillis());
+        boolean trusted = !awaited.isEmpty()
+                && saved.at(schema).trusts(awaited, change.transaction().commitMillis());
         Optional<RoutePart> resolved = context.source()
                 .schemaWithLineage(schema.name())
                 .filter(now -> isFreeOfDoubt(routePart, now))
@@ -82,8 +85,8 @@ public final class ColumnTracker {
                         .or(() -> trusted ? Optional.of(mapping.trace().trustingNames()) : Optional.empty()))
                 .map(trace -> routePart.withMapping(mapping.withTrace(trace)))
                 .filter(part -> part.awaitedColumns(schema).isEmpty());
-        if (resolved.isPresent()) {
-            return resolved.get();
+        if (resolved.isPresent() || awaited.isEmpty()) {
+            return resolved.orElse(routePart);
         }
         if (!saved.trust().requested()) {
             requestTrust(routePart, context);

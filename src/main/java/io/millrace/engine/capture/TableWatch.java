@@ -201,7 +201,12 @@ public final class TableWatch {
                 ? missed.writes().get()
                 : check;
         return shown instanceof TableCheck.Intact intact
-                && routePart.route().mapping().trace().at(intact.table().schema()).awaitsLog();
+                && routePart
+                        .route()
+                        .mapping()
+                        .trace()
+                        .at(intact.table().schema())
+                        .awaitsLog();
     }
 
     private static Map<TableName, TableSchema> intactTables(List<TableCheck> checks) {

@@ -14,7 +14,8 @@ record CellSelector(List<Integer> indexes) {
     /** Selects the columns that were saved with the entity, following renames through the trace. */
     static CellSelector ofSaved(List<Column> saved, ColumnTrace trace, TableSchema table) {
         return new CellSelector(saved.stream()
-                .map(column -> trace.at(table).find(column.name())
+                .map(column -> trace.at(table)
+                        .find(column.name())
                         .orElseThrow(() -> new Problem(
                                         Problem.Code.SOURCE_TABLE,
                                         "The column '" + column.name() + "', which an embed needs, is no longer in "

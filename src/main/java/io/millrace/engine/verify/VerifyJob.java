@@ -1,6 +1,5 @@
 package io.millrace.engine.verify;
 
-import io.millrace.util.Polling;
 import io.millrace.engine.capture.ColumnTracker;
 import io.millrace.engine.copy.KeyFile;
 import io.millrace.engine.delivery.RouteHandle;
@@ -20,6 +19,7 @@ import io.millrace.model.status.VerificationReport;
 import io.millrace.redis.Inspector;
 import io.millrace.source.Snapshot;
 import io.millrace.transform.ColumnMapper;
+import io.millrace.util.Polling;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
@@ -53,7 +53,8 @@ public record VerifyJob(PipelineContext context, Verification verification, List
 
     private void awaitJournal(Position cut) {
         if (!cut.equals(Position.START)
-                && !Polling.await(JOURNAL_TIMEOUT, () -> reaches(context.journal().head(), cut))) {
+                && !Polling.await(
+                        JOURNAL_TIMEOUT, () -> reaches(context.journal().head(), cut))) {
             throw new Problem(
                             Problem.Code.SOURCE_BUSY,
                             "Millrace is too far behind the source's log to tell differences from changes in flight.",

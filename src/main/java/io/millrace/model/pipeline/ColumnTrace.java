@@ -3,6 +3,7 @@ package io.millrace.model.pipeline;
 import com.google.common.collect.Sets;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Lineage;
+import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
 import java.util.Collection;
 import java.util.Collections;
@@ -172,7 +173,8 @@ public record ColumnTrace(
             return new ColumnTrace(
                     table.id(), namedAfter(table), excluded, admitted, withheld, order, layouts, trust, written);
         }
-        boolean admitsNew = admitted.isEmpty() || now.isTraced() || now.lostExclusions().isEmpty();
+        boolean admitsNew =
+                admitted.isEmpty() || now.isTraced() || now.lostExclusions().isEmpty();
         Set<Seen> nextAdmitted = new HashSet<>();
         Set<Seen> nextWithheld = new HashSet<>();
         for (Column column : table.columns()) {
@@ -293,6 +295,23 @@ public record ColumnTrace(
         return new ColumnTrace(tableId, named, all, admitted, withheld, order, layouts, trust, written);
     }
 
+    /** Also excludes the columns that had those names at the last look. One that is in doubt stays withheld instead. */
+    public ColumnTrace alsoExcluding(List<String> names) {
+        TableSchema table = lastSeen();
+        List<String> more = order.stream()
+                .filter(column -> names.contains(column.name()) && !excluded.containsKey(column.name()))
+                .filter(column -> !at(table).doubts(column))
+                .map(Column::name)
+                .toList();
+        return more.isEmpty() ? this : reserving(more).after(table);
+    }
+
+    /** Returns the table as it was at the last look, without its name. Only a trace with exclusions has its columns. */
+    public TableSchema lastSeen() {
+        Lineage lineage = tableId == TableSchema.NO_ID ? Lineage.startingAt(order) : null;
+        return new TableSchema(new TableName("", ""), tableId, order, lineage);
+    }
+
     /** Also traces those columns, which were saved for the table {@code savedFor}. */
     ColumnTrace naming(List<Column> more, long savedFor) {
         Map<String, Seen> all = new HashMap<>(named);
@@ -310,7 +329,10 @@ public record ColumnTrace(
 
     /** A dropped column stays in the trace, since changes from before the drop may still be on their way. */
     private Optional<Seen> follow(Seen seen, TableSchema table) {
-        return at(table).find(seen).map(Seen::of).or(() -> table.id() == tableId ? Optional.of(seen) : Optional.empty());
+        return at(table)
+                .find(seen)
+                .map(Seen::of)
+                .or(() -> table.id() == tableId ? Optional.of(seen) : Optional.empty());
     }
 
     /** A column's id, and the name that it had at the last look. */

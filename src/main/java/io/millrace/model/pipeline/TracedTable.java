@@ -109,12 +109,18 @@ public final class TracedTable {
         return !trace.excluded().isEmpty() && Lineage.PENDING.equals(table.lineage());
     }
 
+    /** Returns whether the table has a lineage, but one that does not tell where every excluded column is. */
+    public boolean hasUntracedLineage() {
+        return table.lineage() != null && !isTraced();
+    }
+
     /** Returns the excluded names for which the table has no column any more, neither under that name nor under a later one. */
     public List<String> lostExclusions() {
         return trace.excluded().entrySet().stream()
                 .filter(exclusion -> !exclusion.getValue().isEmpty()
                         && table.column(exclusion.getKey()).isEmpty()
-                        && exclusion.getValue().stream().allMatch(seen -> find(seen).isEmpty()))
+                        && exclusion.getValue().stream()
+                                .allMatch(seen -> find(seen).isEmpty()))
                 .map(Map.Entry::getKey)
                 .sorted()
                 .toList();
@@ -197,7 +203,8 @@ public final class TracedTable {
         }
         TableSchema before = new TableSchema(table.name(), trace.tableId(), trace.order());
         return Stream.concat(trace.excluded().values().stream().flatMap(Set::stream), trace.withheld().stream())
-                .filter(seen -> !isSameTable || find(seen).filter(this::hasLastingId).isEmpty())
+                .filter(seen ->
+                        !isSameTable || find(seen).filter(this::hasLastingId).isEmpty())
                 .flatMap(seen -> before.column(seen.name()).stream())
                 .filter(hidden -> canTakeValuesOf(hidden, column, before))
                 .anyMatch(hidden -> !sharedNames(before, table).equals(sharedNames(table, before))

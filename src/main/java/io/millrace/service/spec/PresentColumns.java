@@ -1,9 +1,6 @@
 package io.millrace.service.spec;
 
 import io.millrace.model.change.Column;
-import io.millrace.model.change.Lineage;
-import io.millrace.model.change.TableName;
-import io.millrace.model.change.TableSchema;
 import io.millrace.model.pipeline.ColumnTrace;
 import io.millrace.model.pipeline.Mapping;
 import io.millrace.transform.ColumnMapper;
@@ -73,9 +70,7 @@ public final class PresentColumns {
         if (trace.excluded().isEmpty() || trace.order().isEmpty()) {
             return List.of();
         }
-        Lineage lineage = trace.tableId() == TableSchema.NO_ID ? Lineage.startingAt(trace.order()) : null;
-        TableSchema lastSeen = new TableSchema(new TableName("", ""), trace.tableId(), trace.order(), lineage);
-        List<String> unwritten = new ColumnMapper(mapping, lastSeen)
+        List<String> unwritten = new ColumnMapper(mapping, trace.lastSeen())
                 .unwritten().stream().map(Column::name).toList();
         return Stream.concat(saved.exclude().stream().filter(unwritten::contains), unwritten.stream())
                 .distinct()

@@ -49,12 +49,14 @@ record ExclusionRules(Pipeline pipeline, RetiredExclusions retired) {
                     traces.stream().filter(trace -> trace.hasExcluded(name)).toList();
             if (!knowing.isEmpty()
                     && knowing.stream()
-                            .noneMatch(trace -> trace.at(table).suspectsFor(name).isEmpty())) {
+                            .noneMatch(
+                                    trace -> trace.at(table).suspectsFor(name).isEmpty())) {
                 return Optional.of(knowing.stream()
                         .filter(trace -> table.lineage() != null
                                 && trace.excluded().keySet().equals(Set.copyOf(exclude)))
                         .findFirst()
-                        .orElseThrow(() -> untraced(name, knowing.get(0).at(table).suspectsFor(name), table)));
+                        .orElseThrow(
+                                () -> untraced(name, knowing.get(0).at(table).suspectsFor(name), table)));
             }
         }
         return Optional.empty();

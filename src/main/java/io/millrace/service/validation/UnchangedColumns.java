@@ -17,7 +17,10 @@ import java.util.Set;
  */
 record UnchangedColumns(EntityDraft draft, Mapping saved, TableSchema table) {
 
-    /** Returns the saved mapping if the selection and the keys are those that an export gives for it. */
+    /**
+     * Returns the saved mapping if the selection and the keys are those that an export gives for it. An export also
+     * names the columns that the mapping has merely not gained, and a document that names them excludes them.
+     */
     Optional<Mapping> ifExportedAs(ColumnSpec selection, List<String> keys) {
         PresentColumns present = new PresentColumns(saved);
         boolean dependsOnTrace = !saved.trace().excluded().isEmpty()
@@ -27,8 +30,13 @@ record UnchangedColumns(EntityDraft draft, Mapping saved, TableSchema table) {
                         && selection.equals(present.selection())
                         && keys.equals(present.keys())
                         && keepsOut(selection.exclude())
-                ? Optional.of(saved)
+                ? Optional.of(alsoExcluding(selection.exclude()))
                 : Optional.empty();
+    }
+
+    private Mapping alsoExcluding(List<String> names) {
+        ColumnTrace trace = saved.trace().alsoExcluding(names);
+        return trace.equals(saved.trace()) ? saved : saved.withTrace(trace);
     }
 
     /**

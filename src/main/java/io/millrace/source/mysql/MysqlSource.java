@@ -3,7 +3,6 @@ package io.millrace.source.mysql;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toMap;
 
-import io.millrace.model.change.Lineage;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowLimit;
@@ -126,11 +125,7 @@ final class MysqlSource implements Source {
     @Override
     public Optional<TableSchema> schemaWithLineage(TableName name) {
         return Optional.ofNullable(MysqlTables.of(server, List.of(name)).get(name))
-                .map(table -> {
-                    Lineage lineage = binlog.lineageSoFar(table);
-                    TableSchema schema = table.table().schema();
-                    return lineage.equals(Lineage.PENDING) ? schema : schema.withLineage(lineage);
-                });
+                .map(table -> table.table().schema().withLineage(binlog.requireLineage(table)));
     }
 
     @Override

@@ -36,6 +36,18 @@ class ExportedExclusionsIT {
     }
 
     @Test
+    void aDocumentExcludesAColumnThatTheEntityHadMerelyNotGained() {
+        start("mariadb", EXCLUDING);
+        crm.sql("ALTER TABLE t ADD salary varchar(40) DEFAULT 'SECRET'");
+        awaitExported("exclude", "salary", "ssn");
+        assertChangesNothing(export());
+
+        crm.sql("ALTER TABLE t DROP note, RENAME COLUMN salary TO note");
+
+        assertWrites("id, name");
+    }
+
+    @Test
     void anExportExcludesARenamedColumnAlsoWhereAPatternMadeTheEntity() {
         start("postgresql", """
                 {"table": "t*", "scope": "", "exclude": "ssn", "followNewTables": true}""");
@@ -106,12 +118,12 @@ class ExportedExclusionsIT {
     @Test
     void anEarlierExportReleasesNothingAndAListOfColumnsDoes() {
         start("mariadb", EXCLUDING);
-        crm.sql("ALTER TABLE t ADD age int");
+        crm.sql("ALTER TABLE t ADD age varchar(3)");
         awaitExported("exclude", "age", "ssn");
         ObjectNode earlier = export();
         assertChangesNothing(earlier);
         makeTableAgain();
-        crm.sql("ALTER TABLE t ADD age int");
+        crm.sql("ALTER TABLE t ADD age varchar(3)");
         awaitExported("exclude", "age", "name", "note", "ssn");
 
         assertChangesNothing(earlier);

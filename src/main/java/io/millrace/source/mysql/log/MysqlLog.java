@@ -133,21 +133,30 @@ public final class MysqlLog {
         return lineageAt(readerPosition.commit(), table).orElse(Lineage.PENDING);
     }
 
+    /** Throws if the reader has not reached the table's layout. Delivery cannot wait, since capture may wait for it. */
+    public Lineage requireLineage(MysqlTable table) {
+        return lineageAt(readerPosition.commit(), table).orElseThrow(() -> lineageUnknown(table));
+    }
+
     /** Waits until the reader has passed all that is logged by now, and returns the table's lineage. */
     public Lineage awaitLineage(MysqlTable table) {
         long next = executedCount() + 1;
         long deadline = deadline();
         while (readerPosition.commit() < next) {
             if (!pauseBefore(deadline)) {
-                throw new Problem(
-                                Problem.Code.SOURCE_BUSY,
-                                "Millrace has not yet read the binlog far enough to know whether columns of "
-                                        + table.name() + " were renamed.",
-                                "Wait until the pipeline has caught up. Millrace tries again.")
-                        .exception();
+                throw lineageUnknown(table);
             }
         }
         return lineageAt(next, table).orElse(table.layout().lineage());
+    }
+
+    private static RuntimeException lineageUnknown(MysqlTable table) {
+        return new Problem(
+                        Problem.Code.SOURCE_BUSY,
+                        "Millrace has not yet read the binlog far enough to know whether columns of " + table.name()
+                                + " were renamed.",
+                        "Wait until the pipeline has caught up. Millrace tries again.")
+                .exception();
     }
 
     private Optional<Lineage> lineageAt(long transaction, MysqlTable table) {

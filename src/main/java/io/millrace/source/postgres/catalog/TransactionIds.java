@@ -1,9 +1,9 @@
 package io.millrace.source.postgres.catalog;
 
 import io.millrace.model.problem.Problem;
-import io.millrace.util.Polling;
 import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.source.postgres.connection.PostgresSession;
+import io.millrace.util.Polling;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;

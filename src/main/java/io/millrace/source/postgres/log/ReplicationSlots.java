@@ -4,12 +4,12 @@ import static io.millrace.model.problem.Fix.setting;
 
 import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
-import io.millrace.util.Polling;
 import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.source.postgres.connection.PostgresException;
 import io.millrace.source.postgres.connection.PostgresQuoting;
 import io.millrace.source.postgres.connection.PostgresSession;
 import io.millrace.source.postgres.connection.SqlState;
+import io.millrace.util.Polling;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
