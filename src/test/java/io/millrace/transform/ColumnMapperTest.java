@@ -29,6 +29,17 @@ class ColumnMapperTest {
     }
 
     @Test
+    void aColumnWithoutAnIdIsWrittenIfTheExcludedOneCannotBeBetweenItsNeighbours() {
+        Column note = column(5, "note");
+        Column replaced = column(Column.UNKNOWN_ID, "tax");
+        Mapping now = WITHOUT_SECRET.tracing(table(10, ID, NAME, SECRET, note, column(6, "tax")));
+
+        assertThat(fields(now, 10, ID, replaced, NAME, note)).containsExactly("id", "tax", "name", "note");
+        assertThat(new ColumnMapper(now, table(10, ID, NAME, replaced, note)).withheld())
+                .containsExactly(replaced);
+    }
+
+    @Test
     void idsMeanNothingInATableThatWasMadeAgain() {
         assertThat(fields(WITHOUT_SECRET, 11, column(1, "secret"), column(2, "id"), column(3, "name")))
                 .containsExactly("id", "name");

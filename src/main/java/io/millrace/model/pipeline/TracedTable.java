@@ -12,6 +12,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -68,6 +69,7 @@ public final class TracedTable {
         // A new id in the same table is a new column, whereas a new name alone may be the excluded column's.
         return isTraced()
                 || hasComparableId(column)
+                || standsApart(column)
                 || wasAdmitted(column)
                 || (trace.admitted().isEmpty() && column.id() != Column.UNKNOWN_ID);
     }
@@ -195,15 +197,14 @@ public final class TracedTable {
      */
     private boolean mayHoldHiddenValues(Column column, boolean absentIsGone) {
         boolean isSameTable = table.id() == trace.tableId();
-        if (isTraced() || (isSameTable && hasLastingId(column))) {
+        if (isTraced() || (isSameTable && (hasLastingId(column) || standsApart(column)))) {
             return false;
         }
         if (mayBeRenamed(column)) {
             return true;
         }
         TableSchema before = new TableSchema(table.name(), trace.tableId(), trace.order());
-        return Stream.concat(trace.excluded().values().stream().flatMap(Set::stream), trace.withheld().stream())
-                .filter(seen ->
+        return hidden().filter(seen ->
                         !isSameTable || find(seen).filter(this::hasLastingId).isEmpty())
                 .flatMap(seen -> before.column(seen.name()).stream())
                 .filter(hidden -> canTakeValuesOf(hidden, column, before))
@@ -211,6 +212,31 @@ public final class TracedTable {
                         || table.column(hidden.name())
                                 .map(now -> now.type() != hidden.type())
                                 .orElse(absentIsGone));
+    }
+
+    private Stream<Seen> hidden() {
+        return Stream.concat(trace.excluded().values().stream().flatMap(Set::stream), trace.withheld().stream());
+    }
+
+    /**
+     * Returns whether no hidden column's id lies between those of the column's neighbours. Ids rise with the order of
+     * the columns, so that clears a column whose own id is unknown.
+     */
+    private boolean standsApart(Column column) {
+        List<Column> logged = table.columns().stream()
+                .filter(each -> each.logged() && !Embed.isField(each))
+                .toList();
+        int index = logged.indexOf(column);
+        if (index < 0 || table.id() != trace.tableId() || table.id() == TableSchema.NO_ID) {
+            return false;
+        }
+        int before = knownIds(logged.subList(0, index)).max().orElse(0);
+        int after = knownIds(logged.subList(index + 1, logged.size())).min().orElse(Integer.MAX_VALUE);
+        return hidden().noneMatch(seen -> before < seen.id() && seen.id() < after);
+    }
+
+    private IntStream knownIds(List<Column> columns) {
+        return columns.stream().filter(this::hasLastingId).mapToInt(Column::id);
     }
 
     /** Any value converts to text, and a column that has changed its type may be any other. */

@@ -7,6 +7,7 @@ import io.millrace.source.postgres.catalog.PgAttribute;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the {@code attnum} of the columns in a relation message. The message has only names, and the table may have
@@ -32,37 +33,51 @@ final class ColumnIds {
                 .toList();
     }
 
-    /** Returns the number of the message's column at that index, for a change by that transaction. */
-    int of(int index, long transaction) {
+    /** Returns the numbers of the message's columns, for a change by that transaction. */
+    int[] numbers(long transaction) {
+        int[] numbers = new int[sentNames.size()];
+        // The last column is found first, because each one leaves fewer places for those before it.
+        int end = attributes.size();
+        for (int index = numbers.length - 1; index >= 0; index--) {
+            PgAttribute found = find(index, end, transaction);
+            numbers[index] = found == null ? Column.UNKNOWN_ID : found.number();
+            end = found == null ? end - 1 : attributes.indexOf(found);
+        }
+        return numbers;
+    }
+
+    /** @param end the offset among the attributes before which the column must be */
+    private @Nullable PgAttribute find(int index, int end, long transaction) {
         String name = sentNames.get(index);
         PgAttribute sameName = attributes.stream()
                 .filter(attribute -> !attribute.dropped() && attribute.name().equals(name))
                 .findFirst()
                 .orElse(null);
         if (sameName != null && settled.test(sameName.version())) {
-            return sameName.number();
+            return sameName;
         }
-        List<PgAttribute> candidates = candidates(index);
+        List<PgAttribute> candidates = candidates(index, end);
         if (candidates.size() == 1) {
             PgAttribute only = candidates.get(0);
             // A column list, or a column that was generated then, leaves a gap that counting cannot see.
-            boolean mayHaveGap = sentNames.size() < attributes.size();
-            return sameName == null || only.equals(sameName) || !mayHaveGap ? only.number() : Column.UNKNOWN_ID;
+            boolean mayBeAfterGap =
+                    sameName != null && sentNames.size() < attributes.size() && attributes.indexOf(sameName) < end;
+            return only.equals(sameName) || !mayBeAfterGap ? only : null;
         }
         if (sameName == null || !candidates.contains(sameName)) {
-            return Column.UNKNOWN_ID;
+            return null;
         }
         boolean dropsCameFirst = attributes.stream()
                 .filter(PgAttribute::dropped)
                 .allMatch(dropped -> precedes(dropped.version(), transaction));
-        return dropsCameFirst || precedes(sameName.version(), transaction) ? sameName.number() : Column.UNKNOWN_ID;
+        return dropsCameFirst || precedes(sameName.version(), transaction) ? sameName : null;
     }
 
     /** Returns the attributes that leave room for the message's other columns, without skipping a live column. */
-    private List<PgAttribute> candidates(int index) {
+    private List<PgAttribute> candidates(int index, int end) {
         List<PgAttribute> candidates = new ArrayList<>();
         int liveBefore = 0;
-        for (int offset = 0; offset <= index + attributes.size() - sentNames.size() && liveBefore <= index; offset++) {
+        for (int offset = 0; offset < end && liveBefore <= index; offset++) {
             // A settled column has kept its name, so it would have been found by that name.
             if (offset >= index && !settled.test(attributes.get(offset).version())) {
                 candidates.add(attributes.get(offset));

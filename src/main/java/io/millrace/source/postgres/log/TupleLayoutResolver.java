@@ -33,7 +33,7 @@ final class TupleLayoutResolver implements TupleLayout.Resolver {
         return later -> new TupleLayout(
                 relation.name(),
                 relation.oid(),
-                cells(relation, info.attributes(), oid -> typeOf(info, oid), ids, later),
+                cells(relation, info.attributes(), oid -> typeOf(info, oid), ids.numbers(later)),
                 info.state().wholeOldRows(),
                 deferrableKey);
     }
@@ -49,11 +49,7 @@ final class TupleLayoutResolver implements TupleLayout.Resolver {
     }
 
     private static List<TupleLayout.Cell> cells(
-            RelationMessage relation,
-            List<PgAttribute> attributes,
-            LongFunction<PgType> types,
-            ColumnIds ids,
-            long transaction) {
+            RelationMessage relation, List<PgAttribute> attributes, LongFunction<PgType> types, int[] ids) {
         List<Field> fields = relation.fields();
         List<PgAttribute> generated =
                 attributes.stream().filter(PgAttribute::generated).toList();
@@ -66,7 +62,7 @@ final class TupleLayoutResolver implements TupleLayout.Resolver {
                 attribute -> fields.stream().anyMatch(field -> field.name().equals(attribute.name())));
         List<TupleLayout.Cell> cells = new ArrayList<>();
         for (int i = 0; i < fields.size(); i++) {
-            int id = ids.of(i, transaction);
+            int id = ids[i];
             while (!unsent.isEmpty() && unsent.getFirst().number() < id) {
                 cells.add(unsent(unsent.removeFirst(), types));
             }

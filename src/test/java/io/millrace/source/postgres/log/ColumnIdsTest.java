@@ -33,12 +33,45 @@ class ColumnIdsTest {
                         new ColumnIds(sent.stream().map(PgAttribute::name).toList(), table, id -> id <= 2L * oldest);
                 for (int i = 0; i < sent.size(); i++) {
                     int number = sent.get(i).number();
-                    assertThat(ids.of(i, 2L * change + 1))
+                    assertThat(ids.numbers(2L * change + 1)[i])
                             .as("%s in %s", sent, table)
                             .isIn(number, change == statements - 1 ? number : Column.UNKNOWN_ID);
                 }
             }
         }
+    }
+
+    @Test
+    void aColumnThatWasReplacedSinceIsFoundByTheColumnsAfterIt() {
+        List<PgAttribute> renamedAside = List.of(
+                column(1, "id", 0),
+                column(2, "phone_old", 9),
+                column(3, "", 2),
+                column(4, "note", 0),
+                column(5, "phone", 9));
+        assertThat(numbers(renamedAside, "id", "phone", "note")).containsExactly(1, 2, 4);
+        assertThat(numbers(renamedAside, "id", "phone", "note", "phone_new")).containsExactly(1, 2, 4, 5);
+
+        List<PgAttribute> dropped =
+                List.of(column(1, "id", 0), column(2, "", 9), column(3, "note", 2), column(4, "tax", 9));
+        assertThat(numbers(dropped, "id", "tax", "note")).containsExactly(1, 2, 3);
+    }
+
+    @Test
+    void aColumnThatMayComeAfterOneThatTheMessageLeavesOutStaysUnknown() {
+        List<PgAttribute> table = List.of(column(1, "id", 0), column(2, "ssn", 2), column(3, "note", 2));
+
+        assertThat(numbers(table, "id", "note")).containsExactly(1, Column.UNKNOWN_ID);
+    }
+
+    /** The change is made by transaction 5, and only transaction 0 is settled. */
+    private static int[] numbers(List<PgAttribute> table, String... sent) {
+        return new ColumnIds(List.of(sent), table, transaction -> transaction == 0).numbers(5);
+    }
+
+    /** @param name empty for a dropped column */
+    private static PgAttribute column(int number, String name, long transaction) {
+        return new PgAttribute(1, number, name, 25, name.isEmpty(), false, false, transaction, DETAIL);
     }
 
     private static void alter(List<PgAttribute> table, Random random, long transaction) {
@@ -47,13 +80,11 @@ class ColumnIdsTest {
         int place = random.nextInt(table.size() + 2);
         if (place >= table.size()) {
             if (free) {
-                table.add(new PgAttribute(1, table.size() + 1, name, 25, false, false, false, transaction, DETAIL));
+                table.add(column(table.size() + 1, name, transaction));
             }
         } else if (!table.get(place).dropped()) {
             boolean drop = !free || random.nextInt(3) == 0;
-            table.set(
-                    place,
-                    new PgAttribute(1, place + 1, drop ? "" : name, 25, drop, false, false, transaction, DETAIL));
+            table.set(place, column(place + 1, drop ? "" : name, transaction));
         }
     }
 }
