@@ -13,7 +13,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,13 +46,10 @@ public interface Target extends AutoCloseable {
     TargetSession open(Collection<Destination> destinations, @Nullable Checkpoint remembered, Set<String> refused);
 
     /**
-     * Finds the places that a part could have written and that {@code keep} rejects. It throws a {@code PERMISSION}
-     * problem if the account may not look for them.
-     *
-     * @param found receives them in batches, and has a session remove them
-     * @return the keys whose names fit the part, but whose values do not
+     * Runs the searches on one scan of Redis, and returns their outcomes in order. One that the account may not make
+     * ends with a {@code PERMISSION} problem.
      */
-    SparedKeys findOrphans(Footprint footprint, Predicate<byte[]> keep, Consumer<List<byte[]>> found);
+    List<OrphanSearch.Outcome> findOrphans(List<OrphanSearch> searches);
 
     /**
      * Opens an inspector, or throws a {@code NOT_SUPPORTED} problem if the part cannot be compared with a table.

@@ -58,8 +58,8 @@ class AccountsTest {
                             .existingFields(List.of(new TargetSession.HashField("t:2".getBytes(UTF_8), "v")))
                             .isEmpty())
                     .isTrue();
-            Problem sweep = problemOf(
-                    () -> sender.target.findOrphans(Footprint.of(table, Samples.SHAPE), key -> false, keys -> {}));
+            Problem sweep =
+                    problemOf(() -> sender.findOrphans(Footprint.of(table, Samples.SHAPE), key -> false, keys -> {}));
             assertThat(sweep.code()).isEqualTo(Code.PERMISSION);
             assertThat(sweep.remedy()).contains("ACL SETUSER", "~t:*", "+scan");
 
@@ -104,7 +104,7 @@ class AccountsTest {
                             .get(0))
                     .isTrue();
             List<byte[]> orphans = new ArrayList<>();
-            sender.target.findOrphans(Footprint.of(table, Samples.SHAPE), key -> false, orphans::addAll);
+            sender.findOrphans(Footprint.of(table, Samples.SHAPE), key -> false, orphans::addAll);
             assertThat(orphans).hasSize(1);
             sender.session.check();
             assertThat(sender.target.preflight(List.of(table, stream("t"))))

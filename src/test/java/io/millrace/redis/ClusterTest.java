@@ -55,7 +55,7 @@ class ClusterTest {
             assertThat(CLUSTER.commands().ttl("t:7")).isPositive();
 
             List<byte[]> orphans = new ArrayList<>();
-            sender.target.findOrphans(
+            sender.findOrphans(
                     Footprint.of(table, Samples.SHAPE), key -> new String(key, UTF_8).equals("t:9"), orphans::addAll);
             sender.write(Set.of(), (encoder, out) -> orphans.forEach(key -> encoder.remove(key, out)));
             assertThat(CLUSTER.hashes("t:")).containsOnlyKeys("t:9");
@@ -73,7 +73,7 @@ class ClusterTest {
             sender.write(inserts(1, 10));
             List<byte[]> orphans = new ArrayList<>();
             Runnable sweep =
-                    () -> sender.target.findOrphans(Footprint.of(table, Samples.SHAPE), key -> false, orphans::addAll);
+                    () -> sender.findOrphans(Footprint.of(table, Samples.SHAPE), key -> false, orphans::addAll);
 
             RedisCluster.Migration migration = CLUSTER.beginMigration(RedisCluster.slot("t:7"));
             try {

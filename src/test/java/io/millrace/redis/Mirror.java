@@ -21,7 +21,7 @@ record Mirror(Sender sender, Destination part) {
     }
 
     void sweep(Footprint footprint, Predicate<byte[]> keep) {
-        sender.target.findOrphans(
+        sender.findOrphans(
                 footprint,
                 keep,
                 orphans ->

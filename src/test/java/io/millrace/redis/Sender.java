@@ -19,6 +19,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 
 /** Uses a target as a delivery worker does. Each batch takes the log one step on, to {@link Samples#at}. */
@@ -152,6 +154,12 @@ final class Sender implements AutoCloseable {
             return parked.at().commit();
         }
         return progress == null ? -1 : session.checkpoint().live().commit();
+    }
+
+    void findOrphans(Footprint footprint, Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
+        target.findOrphans(List.of(new OrphanSearch(footprint, keep, found)))
+                .get(0)
+                .spared();
     }
 
     @Override

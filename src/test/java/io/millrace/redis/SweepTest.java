@@ -7,6 +7,7 @@ import static io.millrace.redis.Samples.inserts;
 import static io.millrace.redis.Samples.shape;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lettuce.core.api.sync.RedisCommands;
 import io.millrace.fixture.RedisDatabase;
@@ -14,8 +15,11 @@ import io.millrace.fixture.RedisServer;
 import io.millrace.model.change.DataType;
 import io.millrace.model.change.RowShape;
 import io.millrace.model.pipeline.KeyNaming;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CancellationException;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -84,8 +88,38 @@ class SweepTest {
         assertThat(redis.keys("t:*")).containsOnly("t:2");
     }
 
+    @Test
+    void searchesThatShareAScanEachGetTheirOwnKeysAndFailAlone() {
+        List<String> names = List.of("é[a", "é[a:1", "é[b", "é[failing");
+        names.forEach(name -> redis.hset(name + ":7", "id", "7"));
+        redis.hset("é[other:7", "id", "7");
+        Map<String, List<String>> found = new HashMap<>();
+        List<OrphanSearch> searches = names.stream()
+                .map(name -> new OrphanSearch(
+                        Footprint.of(hashes(new KeyNaming("", "", name, "", ":")), Samples.SHAPE),
+                        key -> {
+                            if (name.endsWith("failing")) {
+                                throw new CancellationException();
+                            }
+                            return false;
+                        },
+                        keys -> found.put(
+                                name,
+                                keys.stream().map(key -> new String(key, UTF_8)).toList())))
+                .toList();
+
+        try (Sender sender = new Sender(keyspace.credentials(), hashes("t"))) {
+            List<OrphanSearch.Outcome> outcomes = sender.target.findOrphans(searches);
+
+            assertThat(outcomes.subList(0, 3)).map(OrphanSearch.Outcome::spared).containsOnly(SparedKeys.NONE);
+            assertThatThrownBy(outcomes.get(3)::spared).isInstanceOf(CancellationException.class);
+        }
+        assertThat(found)
+                .isEqualTo(Map.of("é[a", List.of("é[a:7"), "é[a:1", List.of("é[a:1:7"), "é[b", List.of("é[b:7")));
+    }
+
     private static void sweep(Sender sender, Destination table, Set<String> kept) {
-        sender.target.findOrphans(
+        sender.findOrphans(
                 Footprint.of(table, sender.shape),
                 key -> kept.contains(new String(key, UTF_8)),
                 keys -> sender.write(Set.of(), (encoder, out) -> keys.forEach(key -> encoder.remove(key, out))));

@@ -1,12 +1,11 @@
 package io.millrace.engine.copy;
 
-import io.millrace.redis.Footprint;
+import io.millrace.redis.OrphanSearch;
 import io.millrace.redis.SparedKeys;
 import io.millrace.redis.Target;
 import io.millrace.redis.TargetSession;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 
 /**
  * What a copy or sweep job uses to reach its target.
@@ -16,8 +15,15 @@ import java.util.function.Predicate;
  */
 public record BatchSink(
         Target target, TargetSession session, CopyBatchQueue batchQueue, Consumer<SparedKeys> onSpared) {
-    void sweep(Footprint footprint, Predicate<byte[]> keep, Consumer<List<byte[]>> remove) {
-        SparedKeys spared = target.findOrphans(footprint, keep, remove);
+    void sweep(List<OrphanSearch> searches) {
+        if (!searches.isEmpty()) {
+            target.findOrphans(searches).forEach(this::accept);
+        }
+    }
+
+    /** Reports the keys that a search has spared, and throws if it failed. */
+    void accept(OrphanSearch.Outcome outcome) {
+        SparedKeys spared = outcome.spared();
         if (spared.count() > 0) {
             onSpared.accept(spared);
         }

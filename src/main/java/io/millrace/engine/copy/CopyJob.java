@@ -16,12 +16,14 @@ import io.millrace.model.pipeline.Settings;
 import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.Encoder;
 import io.millrace.redis.Footprint;
+import io.millrace.redis.OrphanSearch;
 import io.millrace.redis.Progress;
 import io.millrace.redis.RowNotes;
 import io.millrace.source.Baseline;
 import io.millrace.transform.BadRowException;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -89,7 +91,7 @@ final class CopyJob implements RowShaper.BadRowHandler {
                 nested == null ? null : nested.nestedSchema());
         sink.batchQueue().runUnlessDryRun(() -> context.syncState().save(routePart.key(), record));
         sink.batchQueue().cutAt(this.cut);
-        plan.obstructions(footprint).forEach(old -> sweep(old, claimedByOthers()));
+        sweep(plan.obstructions(footprint), old -> claimedByOthers());
         CopyRecord previous = plan.previous();
         if (previous == null ? plan.touched() && nested != null : previous.nestedSchema() != null) {
             sink.session().notes(routePart.id(), "", false).clear(commands);
@@ -144,9 +146,7 @@ final class CopyJob implements RowShaper.BadRowHandler {
         if (written != null) {
             send();
             Predicate<byte[]> wasWritten = this::wasWritten;
-            for (Footprint place : sweeps) {
-                sweep(place, place.equals(footprint) ? wasWritten : wasWritten.or(claimedByOthers()));
-            }
+            sweep(sweeps, place -> place.equals(footprint) ? wasWritten : wasWritten.or(claimedByOthers()));
         }
         // This comes after the sweep, which removes the notes of earlier key conflicts.
         if (lookUps.hasRepeats()) {
@@ -170,11 +170,15 @@ final class CopyJob implements RowShaper.BadRowHandler {
         }
     }
 
-    private void sweep(Footprint where, Predicate<byte[]> keep) {
-        sink.sweep(where, keep, orphans -> {
-            orphans.forEach(place -> encoder.remove(place, commands));
-            send();
-        });
+    private void sweep(List<Footprint> footprints, Function<Footprint, Predicate<byte[]>> keep) {
+        sink.sweep(footprints.stream()
+                .map(each -> new OrphanSearch(each, keep.apply(each), this::remove))
+                .toList());
+    }
+
+    private void remove(List<byte[]> orphans) {
+        orphans.forEach(place -> encoder.remove(place, commands));
+        send();
     }
 
     private Predicate<byte[]> claimedByOthers() {

@@ -6,6 +6,7 @@ import io.millrace.engine.worker.WorkerErrors;
 import io.millrace.engine.worker.WorkerThread;
 import io.millrace.model.change.TableName;
 import io.millrace.model.problem.Problem;
+import io.millrace.redis.Target;
 import io.millrace.source.Snapshot;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -13,14 +14,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * The thread that starts a pipeline's copies, a few tables at a time, and its sweeps. Copies that are due together
+ * The thread that starts a pipeline's copies, a few tables at a time. Copies that are due together
  * share one snapshot of the database.
  */
 public final class SnapshotWorker {
@@ -30,7 +28,6 @@ public final class SnapshotWorker {
     private final PipelineContext context;
     private final ThreadFactory jobThreads;
 
-    private final ThreadPoolExecutor sweeps;
     private final WorkerThread thread;
     private final ProblemState delay;
     private final Queue<CopyRequest> arrivals = new ConcurrentLinkedQueue<>();
@@ -41,11 +38,6 @@ public final class SnapshotWorker {
     public SnapshotWorker(PipelineContext context, ThreadFactory jobThreads) {
         this.context = context;
         this.jobThreads = jobThreads;
-        // Only two sweeps run at once, because one statement can truncate thousands of tables, and each sweep scans all
-        // of Redis.
-        sweeps = new ThreadPoolExecutor(2, 2, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), jobThreads);
-        sweeps.allowCoreThreadTimeOut(true);
-
         thread = new WorkerThread("snapshot-" + context.pipelineId());
         delay = context.newSourceWarningState();
         context.coverage().onChange(thread::wake);
@@ -65,8 +57,8 @@ public final class SnapshotWorker {
         thread.wake();
     }
 
-    public void submit(SweepJob sweep) {
-        sweeps.execute(sweep);
+    public SweepQueue newSweepQueue(Target target) {
+        return new SweepQueue(target, jobThreads);
     }
 
     private void run() {

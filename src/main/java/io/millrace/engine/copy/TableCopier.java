@@ -144,7 +144,7 @@ final class TableCopier {
         }
     }
 
-    private static void report(CopyBatchQueue batchQueue, Throwable failure) {
+    static void report(CopyBatchQueue batchQueue, Throwable failure) {
         if (!(failure instanceof CancellationException)) {
             batchQueue.fail(WorkerErrors.describe(failure));
         }

@@ -5,6 +5,7 @@ import io.millrace.engine.copy.CopyBatchQueue;
 import io.millrace.engine.copy.CopyRequest;
 import io.millrace.engine.copy.SnapshotWorker;
 import io.millrace.engine.copy.SweepJob;
+import io.millrace.engine.copy.SweepQueue;
 import io.millrace.engine.route.CopyPlan;
 import io.millrace.engine.route.CopyReason;
 import io.millrace.engine.route.CopyRecord;
@@ -35,6 +36,7 @@ final class CopyJobs {
     private final Agent agent;
     private final Target target;
     private final SnapshotWorker snapshots;
+    private final SweepQueue sweeps;
     private final Runnable wake;
     /**
      * The routes whose jobs have a batch, a failure or a cut to report. Thousands of jobs may be waiting to start, so
@@ -50,6 +52,7 @@ final class CopyJobs {
         this.agent = agent;
         this.target = target;
         this.snapshots = snapshots;
+        sweeps = snapshots.newSweepQueue(target);
         this.wake = wake;
     }
 
@@ -115,7 +118,7 @@ final class CopyJobs {
     void sweep(RunningRoute route, RunningRoute.Truncate truncate, CopyRecord record, TargetSession session) {
         CopyBatchQueue batchQueue = begin(
                 route, new Progress.Parked(record.copyId(), truncate.position().justBefore()), false);
-        snapshots.submit(new SweepJob(
+        sweeps.submit(new SweepJob(
                 record.copyId(),
                 truncate.position(),
                 record.footprint(),

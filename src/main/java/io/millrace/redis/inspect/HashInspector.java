@@ -84,7 +84,7 @@ final class HashInspector implements Inspector {
 
     @Override
     public SparedKeys findExtras(Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
-        return redis.sweep(shape).run(keep, found);
+        return redis.findOrphans(shape, keep, found);
     }
 
     @Override

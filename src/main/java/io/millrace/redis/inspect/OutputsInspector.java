@@ -117,8 +117,8 @@ final class OutputsInspector implements Inspector {
         // The records of key conflicts are kept: no row accounts for them, and a repair does not end a conflict.
         byte[] keyConflicts =
                 redis.internalKeys().keyConflicts(redis.destination().partId()).getBytes(UTF_8);
-        return redis.sweep(shape)
-                .run(keep.or(place -> Arrays.equals(Place.parse(place).key(), keyConflicts)), found);
+        return redis.findOrphans(
+                shape, keep.or(place -> Arrays.equals(Place.parse(place).key(), keyConflicts)), found);
     }
 
     @Override

@@ -7,6 +7,8 @@ import io.millrace.redis.Destination;
 import io.millrace.redis.Footprint;
 import io.millrace.redis.Inspector;
 import io.millrace.redis.NoteCipher;
+import io.millrace.redis.OrphanSearch;
+import io.millrace.redis.SparedKeys;
 import io.millrace.redis.access.AclLine;
 import io.millrace.redis.connection.Read;
 import io.millrace.redis.connection.ServerConnections;
@@ -18,6 +20,8 @@ import io.millrace.redis.sweep.Sweep;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,8 +53,12 @@ public record TargetReader(
         return servers.primaries().stream().map(ServerInfo::ask).anyMatch(ServerInfo::mayEvictAnyKey);
     }
 
-    Sweep sweep(RowShape shape) {
-        return new Sweep(servers, internalKeys, username, Footprint.of(destination, shape));
+    SparedKeys findOrphans(RowShape shape, Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
+        OrphanSearch search = new OrphanSearch(Footprint.of(destination, shape), keep, found);
+        return new Sweep(servers, internalKeys, username)
+                .run(List.of(search))
+                .get(0)
+                .spared();
     }
 
     /** Adds the commands that remove the fields which a hash has but should not have. */

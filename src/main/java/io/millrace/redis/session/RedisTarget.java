@@ -10,10 +10,9 @@ import io.millrace.model.status.StoredValue;
 import io.millrace.model.status.StreamEntry;
 import io.millrace.redis.Checkpoint;
 import io.millrace.redis.Destination;
-import io.millrace.redis.Footprint;
 import io.millrace.redis.Inspector;
 import io.millrace.redis.NoteCipher;
-import io.millrace.redis.SparedKeys;
+import io.millrace.redis.OrphanSearch;
 import io.millrace.redis.Target;
 import io.millrace.redis.TargetSession;
 import io.millrace.redis.access.AccessCheck;
@@ -36,7 +35,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.stream.StreamInfo.XInfoGroup;
@@ -142,9 +140,9 @@ final class RedisTarget implements Target {
     }
 
     @Override
-    public SparedKeys findOrphans(Footprint footprint, Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
+    public List<OrphanSearch.Outcome> findOrphans(List<OrphanSearch> searches) {
         try (ServerConnections servers = deployment.connect()) {
-            return new Sweep(servers, new InternalKeys(checkpointKey), username, footprint).run(keep, found);
+            return new Sweep(servers, new InternalKeys(checkpointKey), username).run(searches);
         }
     }
 

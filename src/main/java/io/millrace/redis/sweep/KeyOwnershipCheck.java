@@ -80,17 +80,17 @@ record KeyOwnershipCheck(Structure structure, List<String> names, Function<List<
     }
 
     /** Passes the entity's own keys to {@code found}, and the others to {@code spare} if they still exist. */
-    Consumer<List<byte[]>> filter(KeyScanner scanner, Consumer<List<byte[]>> found, Consumer<byte[]> spare) {
+    Consumer<List<byte[]>> filter(SweepReader reader, Consumer<List<byte[]>> found, Consumer<byte[]> spare) {
         if (names.isEmpty()) {
             return found;
         }
         return candidates -> {
-            Batcher ours = new Batcher(KeyScanner.BATCH, found);
+            Batcher ours = new Batcher(KeyScan.BATCH, found);
             Batcher others =
-                    new Batcher(KeyScanner.BATCH, keys -> scanner.existing(keys).forEach(spare));
-            Batcher reads = new Batcher(structure == Structure.HASH ? KeyScanner.BATCH : DOCUMENTS, keys -> {
+                    new Batcher(KeyScan.BATCH, keys -> reader.existing(keys).forEach(spare));
+            Batcher reads = new Batcher(structure == Structure.HASH ? KeyScan.BATCH : DOCUMENTS, keys -> {
                 List<Optional<List<byte[]>>> stored =
-                        scanner.read(keys.stream().map(this::keyColumns).toList());
+                        reader.read(keys.stream().map(this::keyColumns).toList());
                 for (int i = 0; i < keys.size(); i++) {
                     List<byte[]> values = stored.get(i).orElse(List.of());
                     if (values.size() == names.size() && Arrays.equals(keyOf.apply(values), keys.get(i))) {

@@ -3,7 +3,6 @@ package io.millrace.redis.sweep;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.redis.connection.Read;
-import io.millrace.redis.format.Codecs;
 import io.millrace.redis.format.ParsedOutput;
 import io.millrace.redis.format.Place;
 import io.millrace.redis.format.Structure;
@@ -24,41 +23,39 @@ final class MemberScanner {
      */
     private static final int FIRST_PAGES = 64;
 
-    private final KeyScanner scanner;
+    private final SweepReader reader;
     private final Predicate<byte[]> keep;
     private final Batcher orphans;
 
-    MemberScanner(KeyScanner scanner, Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
-        this.scanner = scanner;
+    MemberScanner(SweepReader reader, Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
+        this.reader = reader;
         this.keep = keep;
-        this.orphans = new Batcher(KeyScanner.BATCH, found);
+        this.orphans = new Batcher(KeyScan.BATCH, found);
     }
 
-    void of(ParsedOutput parsed) {
-        Structure structure = parsed.structure();
-        byte[] only = parsed.constantMember().orElse(null);
+    /** Returns a batcher that looks through each of the output's keys that is added to it. */
+    Batcher inKeysOf(ParsedOutput output) {
+        byte[] only = output.constantMember().orElse(null);
         Predicate<byte[]> ours = member -> only == null || Arrays.equals(member, only);
-        Batcher keys = new Batcher(FIRST_PAGES, batch -> scan(structure, batch, ours));
-        if (parsed.key().isConstant()) {
-            keys.add(Codecs.text(parsed.output().keyCodec(), parsed.key().head()));
-        } else {
-            scanner.keys(
-                    parsed.keys(),
-                    structure,
-                    key -> only != null && keep.test(new Place(Place.Kind.of(structure), key, only).bytes()),
-                    batch -> batch.forEach(keys::add));
-        }
-        keys.flush();
-        orphans.flush();
+        return new Batcher(FIRST_PAGES, keys -> scan(output.structure(), keys, ours));
     }
 
-    void ofHash(String key) {
+    /** Returns a test for the keys that need not be read, because the output's only member is to be kept in them. */
+    Predicate<byte[]> keepsOnlyMemberOf(ParsedOutput output) {
+        byte[] only = output.constantMember().orElse(null);
+        return key -> only != null && keep.test(new Place(Place.Kind.of(output.structure()), key, only).bytes());
+    }
+
+    void inHash(String key) {
         scan(Structure.FIELD, List.of(key.getBytes(UTF_8)), member -> true);
+    }
+
+    void flush() {
         orphans.flush();
     }
 
     private void scan(Structure structure, List<byte[]> keys, Predicate<byte[]> ours) {
-        List<Optional<Read.Page>> firstPages = scanner.read(keys.stream()
+        List<Optional<Read.Page>> firstPages = reader.read(keys.stream()
                 .map(key -> Read.members(structure, key, Read.Page.FIRST, FIRST_PAGES))
                 .toList());
         for (int i = 0; i < keys.size(); i++) {
@@ -74,7 +71,7 @@ final class MemberScanner {
                 if (page.isLast()) {
                     break;
                 }
-                page = scanner.read(List.of(Read.members(structure, key, page.cursor(), KeyScanner.BATCH / 4)))
+                page = reader.read(List.of(Read.members(structure, key, page.cursor(), KeyScan.BATCH / 4)))
                         .get(0)
                         .orElse(Read.Page.EMPTY);
             }

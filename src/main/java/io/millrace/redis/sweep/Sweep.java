@@ -2,63 +2,61 @@ package io.millrace.redis.sweep;
 
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.Footprint;
+import io.millrace.redis.OrphanSearch;
 import io.millrace.redis.SparedKeys;
 import io.millrace.redis.access.AclLine;
 import io.millrace.redis.connection.ServerConnections;
 import io.millrace.redis.connection.SlotMap;
+import io.millrace.redis.format.Codecs;
 import io.millrace.redis.format.InternalKeys;
+import io.millrace.redis.format.KeyShape;
 import io.millrace.redis.format.ParsedOutput;
 import io.millrace.redis.format.PrintableBytes;
 import io.millrace.redis.format.Structure;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
-/** Finds the keys, members and row notes of one footprint that the caller does not want to keep. */
-public record Sweep(ServerConnections servers, InternalKeys internalKeys, String username, Footprint footprint) {
+/**
+ * Runs some searches for orphans on one scan of Redis. A search that fails drops out, and the others go on. An instance
+ * runs once.
+ */
+public final class Sweep {
+    private final ServerConnections servers;
+    private final InternalKeys internalKeys;
+    private final String username;
+    private final List<RunningSearch> searches = new ArrayList<>();
+    private final KeyScan scan = new KeyScan();
 
-    public SparedKeys run(Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
-        List<ParsedOutput> parsedOutputs = footprint.parsedOutputs();
-        KeyScanner scanner = new KeyScanner(
-                servers,
-                parsedOutputs.isEmpty()
-                        ? AclLine.of(username, footprint.documentKeys())
-                        : AclLine.ofOutputs(username, parsedOutputs));
-        scanner.requireScan();
-        servers.refresh();
-        SlotMap before = servers.isCluster() ? servers.slots().copy() : null;
-        AtomicReference<SparedKeys> spared = new AtomicReference<>(SparedKeys.NONE);
-        Consumer<byte[]> spare =
-                key -> spared.accumulateAndGet(new SparedKeys(1, PrintableBytes.text(key)), SparedKeys::plus);
-        if (parsedOutputs.isEmpty()) {
-            scanner.keys(
-                    footprint.documentKeys(),
-                    Structure.HASH,
-                    keep,
-                    KeyOwnershipCheck.ofDefaultHash(footprint).filter(scanner, found, spare));
+    public Sweep(ServerConnections servers, InternalKeys internalKeys, String username) {
+        this.servers = servers;
+        this.internalKeys = internalKeys;
+        this.username = username;
+    }
+
+    /** Returns an outcome for each search, in order. */
+    public List<OrphanSearch.Outcome> run(List<OrphanSearch> wanted) {
+        wanted.forEach(search -> searches.add(new RunningSearch(search)));
+        try {
+            boolean mayScan = !servers.first().call("SCAN", "never").isDenied();
+            servers.refresh();
+            SlotMap before = servers.isCluster() ? servers.slots().copy() : null;
+            searches.forEach(search -> search.attempt(() -> search.begin(mayScan)));
+            scan.run(servers);
+            searches.forEach(search -> search.attempt(search::finish));
+            requireSlotsUnmoved(before);
+        } catch (RuntimeException failure) {
+            searches.forEach(search -> search.fail(failure));
         }
-        MemberScanner members = new MemberScanner(scanner, keep, found);
-        for (ParsedOutput parsed : parsedOutputs) {
-            if (parsed.structure().isMember()) {
-                members.of(parsed);
-            } else {
-                scanner.keys(
-                        parsed.keys(),
-                        parsed.structure(),
-                        keep,
-                        KeyOwnershipCheck.of(parsed, footprint).filter(scanner, found, spare));
-            }
-        }
-        if (parsedOutputs.stream().anyMatch(parsed -> parsed.structure() != Structure.ANY)) {
-            members.ofHash(internalKeys.places(footprint.partId()));
-            members.ofHash(internalKeys.keyConflicts(footprint.partId()));
-        }
+        return List.copyOf(searches);
+    }
+
+    /** The scan misses a key that moved from a node not yet scanned to one already scanned, or to one without slots. */
+    private void requireSlotsUnmoved(@Nullable SlotMap before) {
         // This is asked before the slots are read, so that a migration which ends in between shows in the slots.
         boolean migrating = servers.isMigrating();
         servers.refresh();
-        // The scan misses a key that moved from a node not yet scanned to one already scanned, or to one without slots.
         if (migrating || (before != null && !before.sameAs(servers.slots()))) {
             throw new Problem(
                             Problem.Code.TARGET_ERROR,
@@ -66,6 +64,114 @@ public record Sweep(ServerConnections servers, InternalKeys internalKeys, String
                             "Millrace sweeps again by itself. If a resharding was interrupted, finish it with redis-cli --cluster fix.")
                     .exception();
         }
-        return Objects.requireNonNull(spared.get());
+    }
+
+    /** Finds the keys, members and row notes of one footprint. */
+    private final class RunningSearch implements OrphanSearch.Outcome {
+        private final OrphanSearch search;
+        private final Footprint footprint;
+        private final List<ParsedOutput> outputs;
+        private final SweepReader reader;
+        private final MemberScanner members;
+        private final List<Batcher> candidates = new ArrayList<>();
+        private SparedKeys spared = SparedKeys.NONE;
+        private @Nullable RuntimeException failure;
+
+        RunningSearch(OrphanSearch search) {
+            this.search = search;
+            footprint = search.footprint();
+            outputs = footprint.parsedOutputs();
+            reader = new SweepReader(
+                    servers,
+                    outputs.isEmpty()
+                            ? AclLine.of(username, footprint.documentKeys())
+                            : AclLine.ofOutputs(username, outputs));
+            members = new MemberScanner(reader, search.keep(), search.found());
+        }
+
+        void begin(boolean mayScan) {
+            if (!mayScan) {
+                throw reader.denial("SCAN").exception();
+            }
+            if (outputs.isEmpty()) {
+                findKeys(footprint.documentKeys(), Structure.HASH, KeyOwnershipCheck.ofDefaultHash(footprint));
+            }
+            for (ParsedOutput output : outputs) {
+                if (output.structure().isMember()) {
+                    findMembers(output);
+                } else {
+                    findKeys(output.keys(), output.structure(), KeyOwnershipCheck.of(output, footprint));
+                }
+            }
+        }
+
+        private void findKeys(KeyShape shape, Structure structure, KeyOwnershipCheck ownership) {
+            Batcher keys = new Batcher(KeyScan.BATCH, ownership.filter(reader, search.found(), this::spare));
+            candidates.add(keys);
+            scanFor(shape, structure, search.keep(), keys);
+        }
+
+        private void findMembers(ParsedOutput output) {
+            Batcher keys = members.inKeysOf(output);
+            candidates.add(keys);
+            if (output.key().isConstant()) {
+                keys.add(Codecs.text(output.output().keyCodec(), output.key().head()));
+            } else {
+                scanFor(output.keys(), output.structure(), members.keepsOnlyMemberOf(output), keys);
+            }
+        }
+
+        private void scanFor(KeyShape shape, Structure structure, Predicate<byte[]> keep, Batcher keys) {
+            scan.add(
+                    shape,
+                    structure,
+                    key -> attempt(() -> {
+                        if (!keep.test(key)) {
+                            keys.add(key);
+                        }
+                    }));
+        }
+
+        void finish() {
+            candidates.forEach(Batcher::flush);
+            if (outputs.stream().anyMatch(output -> output.structure() != Structure.ANY)) {
+                members.inHash(internalKeys.places(footprint.partId()));
+                members.inHash(internalKeys.keyConflicts(footprint.partId()));
+            }
+            members.flush();
+        }
+
+        private void spare(byte[] key) {
+            spared = spared.plus(new SparedKeys(1, PrintableBytes.text(key)));
+        }
+
+        /** Throws only if this was the last search left, which ends the scan. */
+        void attempt(Runnable step) {
+            if (failure != null) {
+                return;
+            }
+            try {
+                step.run();
+            } catch (RuntimeException own) {
+                fail(own);
+                if (searches.stream().allMatch(each -> each.failure != null)) {
+                    throw own;
+                }
+            }
+        }
+
+        void fail(RuntimeException cause) {
+            if (failure == null) {
+                failure = cause;
+            }
+        }
+
+        @Override
+        public SparedKeys spared() {
+            if (failure != null) {
+                throw failure;
+            }
+            return spared;
+        }
     }
 }
