@@ -5,17 +5,21 @@ import static io.millrace.acceptance.Samples.STREAM;
 import static io.millrace.acceptance.Samples.TABLE;
 import static io.millrace.acceptance.Samples.awaitBothMatch;
 import static io.millrace.acceptance.Samples.insertRows;
+import static io.millrace.acceptance.Samples.key;
 import static io.millrace.acceptance.Samples.running;
 import static io.millrace.acceptance.Samples.settledLength;
 import static io.millrace.acceptance.Samples.story;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.fixture.FaultyProxy;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisDeployment;
 import io.millrace.fixture.RedisSentinel;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.pipeline.Settings;
 import org.junit.jupiter.api.Test;
 
 /** Redis loses writes that it had acknowledged, while the source is idle. */
@@ -70,6 +74,57 @@ class RedisLossIT {
 
             shop.awaitHashesMatch("new:", "SELECT id, n FROM t");
             shop.await(() -> assertThat(shop.redis().hashes("public::")).isEmpty());
+        }
+    }
+
+    @Test
+    void anOldMappingAlsoGoesIfRedisWasRestoredWhileTheEntityWasHeld() {
+        try (RedisServer redis = RedisServer.start();
+                Scenario shop = running(on(redis.database(0)).intoHashes())) {
+            redis.commands().save();
+            shop.pipeline().save("""
+                    {"table": "public.t", "keyMapping": {"prefix": "new", "separator": ":", "keys": ["id"]}}""");
+            shop.await(() -> assertThat(shop.redis().hashes("public::")).isEmpty());
+            shop.awaitState("ACTIVE");
+            shop.pipeline().stop();
+            shop.awaitState("HOLD");
+
+            redis.kill();
+            redis.restart();
+            shop.pipeline().command("sync/redo");
+
+            shop.awaitHashesMatch("new:", "TABLE t");
+            shop.awaitState("ACTIVE");
+            assertThat(shop.redis().hashes("public::")).isEmpty();
+        }
+    }
+
+    @Test
+    void aDeletedRowDoesNotComeBackWithARestoreBetweenACopysSweepAndItsFirstBatch() {
+        try (RedisServer redis = RedisServer.start();
+                FaultyProxy network = FaultyProxy.before(redis.port());
+                Scenario shop = on(redis.database(0))) {
+            Settings patient = Settings.NONE.with(Setting.COMMAND_TIMEOUT_SECONDS, 60L);
+            running(shop.into("redis", redis.database(0).credentials("", network.address(), patient), "{}"));
+            redis.commands().save();
+            shop.sql("DELETE FROM t WHERE id = 1");
+            shop.awaitHashesMatch("t");
+
+            redis.commands().configResetstat();
+            FaultyProxy.Fault firstBatch = network.holdRequest(key(2));
+            shop.pipeline().command("sync/redo");
+            firstBatch.awaitStruck();
+            // The sweep's first SCAN only tries the permission, and its connection closes when it has ended.
+            shop.await(() -> assertThat(redis.info("cmdstat_scan"))
+                    .doesNotStartWith("calls=1,")
+                    .isNotEmpty());
+            shop.await(() -> assertThat(redis.commands().clientList()).doesNotContain("cmd=scan"));
+            redis.kill();
+            redis.restart();
+            network.cut();
+
+            shop.awaitState("ACTIVE");
+            shop.awaitHashesMatch("t");
         }
     }
 

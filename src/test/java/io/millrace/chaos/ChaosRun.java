@@ -27,7 +27,6 @@ final class ChaosRun implements AutoCloseable {
     private final List<String> diary = new ArrayList<>();
     private int duringCopies;
     private int inRound;
-    private Fault.Effect firstOfRound = Fault.Effect.COPIES_ALL_TABLES;
 
     /** Closing the run closes both. */
     ChaosRun(Source source, Topology redis, long seed) {
@@ -61,7 +60,7 @@ final class ChaosRun implements AutoCloseable {
             stage.writer().resume();
             stage.pipeline().start();
             for (Fault fault : faults) {
-                if ((fault.needsNewRound(firstOfRound) || inRound == FAULTS_PER_ROUND) && !nextRound(fault)) {
+                if ((fault.needsNewRound() || inRound == FAULTS_PER_ROUND) && !nextRound(fault)) {
                     return report();
                 }
                 strike(fault);
@@ -119,10 +118,9 @@ final class ChaosRun implements AutoCloseable {
             return false;
         }
         diary.clear();
-        firstOfRound = first.effect();
         stage.writer().resume();
         // While the accounts are copied, they need not add up.
-        if (firstOfRound != Fault.Effect.COPIES_ALL_TABLES) {
+        if (first.effect() != Fault.Effect.COPIES_ALL_TABLES) {
             reader.resume();
         }
         return true;

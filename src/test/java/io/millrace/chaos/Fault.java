@@ -22,16 +22,10 @@ record Fault(String name, int weight, Effect effect, Consumer<Stage> strike) {
         CHANGES_A_MAPPING
     }
 
-    /**
-     * A fault that calls for a copy begins a round, so that the copy cannot wipe out what earlier faults did. And a Redis
-     * that goes back to before a change of mapping keeps the earlier mapping's keys, which Millrace does not yet remove.
-     *
-     * @param first the effect of the fault that began the present round
-     */
-    boolean needsNewRound(Effect first) {
+    /** A fault that calls for a copy begins a round, so that the copy cannot wipe out what earlier faults did. */
+    boolean needsNewRound() {
         return switch (effect) {
-            case INTERRUPTS -> false;
-            case REWINDS_REDIS -> first == Effect.CHANGES_A_MAPPING;
+            case INTERRUPTS, REWINDS_REDIS -> false;
             case COPIES_A_TABLE, COPIES_ALL_TABLES, CHANGES_A_MAPPING -> true;
         };
     }

@@ -219,6 +219,10 @@ public final class CopyBatchQueue {
         return batch;
     }
 
+    public synchronized boolean hasAcknowledged() {
+        return acknowledged != null;
+    }
+
     /**
      * Prepares to send the queued batches again on a new session.
      *

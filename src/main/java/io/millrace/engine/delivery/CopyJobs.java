@@ -96,6 +96,7 @@ final class CopyJobs {
                 routePart,
                 reason,
                 previous,
+                route.progress(),
                 inherited,
                 touched,
                 account.maySweep(),
@@ -186,21 +187,19 @@ final class CopyJobs {
         return true;
     }
 
-    /**
-     * Resumes the route's job from the progress that a new session found in Redis. A sweep starts over if Redis lost
-     * anything.
-     */
+    /** Resumes the route's job from the progress that a new session found in Redis. */
     void resume(RunningRoute route, TargetSession session, Consumer<RunningRoute> onEnd) {
         RunningRoute.Job job = route.job();
         if (job == null) {
             return;
         }
+        if (session.found() != TargetSession.Found.INTACT && restsOnLostState(job)) {
+            route.endJob();
+            return;
+        }
         int arrived = job.copies()
                 ? job.batchQueue().rewind(route.progress())
-                : session.found() == TargetSession.Found.INTACT
-                                && job.batchQueue().repeatFrom(route.progress())
-                        ? 0
-                        : -1;
+                : job.batchQueue().repeatFrom(route.progress()) ? 0 : -1;
         for (int i = 0; i < arrived; i++) {
             acknowledge(route, job, session, onEnd);
         }
@@ -217,6 +216,14 @@ final class CopyJobs {
         } else {
             route.endJob();
         }
+    }
+
+    /**
+     * Returns whether the job may have looked for orphans in a state that Redis has lost. Once a copy has a batch in
+     * Redis, its progress there shows whether that state survived.
+     */
+    private static boolean restsOnLostState(RunningRoute.Job job) {
+        return !job.copies() || (!job.routePart().appends() && !job.batchQueue().hasAcknowledged());
     }
 
     private void acknowledge(

@@ -3,6 +3,7 @@ package io.millrace.engine.route;
 import io.millrace.model.pipeline.DesiredState.WriteMethod;
 import io.millrace.redis.Destination;
 import io.millrace.redis.Footprint;
+import io.millrace.redis.Progress;
 import io.millrace.redis.StaleFields;
 import io.millrace.source.Baseline;
 import java.util.ArrayList;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * A copy that is due, and what it must do besides writing rows: which marker to send and which keys to sweep.
  *
  * @param previous the record of the route's previous copy
+ * @param progress what the checkpoint in Redis says of the route
  * @param inherited what the entity left in Redis before it was deleted and added again; it matters only to the first
  *     copy
  * @param touched whether Redis may hold something that this route wrote
@@ -24,13 +26,14 @@ public record CopyPlan(
         RoutePart routePart,
         CopyReason reason,
         @Nullable CopyRecord previous,
+        @Nullable Progress progress,
         List<Footprint> inherited,
         boolean touched,
         boolean maySweep,
         long requestedAtMillis) {
 
     public CopyPlan withRoutePart(RoutePart next) {
-        return new CopyPlan(copyId, next, reason, previous, inherited, touched, maySweep, requestedAtMillis);
+        return new CopyPlan(copyId, next, reason, previous, progress, inherited, touched, maySweep, requestedAtMillis);
     }
 
     public boolean hasRows() {
@@ -124,8 +127,7 @@ public record CopyPlan(
             return EarlierMappings.NONE;
         }
         if (previous != null && touched) {
-            return previous.earlier()
-                    .replacing(previous.footprint(), footprint, reason.kind() == CopyReason.Kind.TARGET_LOST);
+            return previous.earlier().replacing(previous.footprint(), footprint, mayHaveGoneBack(previous));
         }
         // There is no usable record of earlier copies: the store was rebuilt, or the copy replaces what a deleted
         // entity wrote.
@@ -135,6 +137,14 @@ public record CopyPlan(
                                 .toList(),
                         List.of())
                 : EarlierMappings.NONE;
+    }
+
+    /** Redis may have been restored while the route was held, so the reason for this copy need not show the loss. */
+    private boolean mayHaveGoneBack(CopyRecord last) {
+        return reason.kind() == CopyReason.Kind.TARGET_LOST
+                || progress == null
+                || progress.copyId() != last.copyId()
+                || (last.isFinished() && !NextStep.isComplete(last, progress));
     }
 
     private WriteMethod method() {

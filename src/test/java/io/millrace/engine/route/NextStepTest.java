@@ -112,10 +112,10 @@ class NextStepTest {
                 AgentKind.REDIS, new Command.Redo(true, WriteMethod.OVERWRITE).applyTo(RUN), "t", Settings.NONE);
         Footprint footprint = footprint(upsert);
         CopyRecord unfinished = begun(HASHES, CopyReason.REQUESTED);
-        assertThat(new CopyPlan(8, upsert, CopyReason.REQUESTED, unfinished, List.of(), true, true, 0)
+        assertThat(new CopyPlan(8, upsert, CopyReason.REQUESTED, unfinished, null, List.of(), true, true, 0)
                         .sweeps(footprint))
                 .containsExactly(footprint);
-        assertThat(new CopyPlan(8, upsert, CopyReason.REQUESTED, unfinished.finished(), List.of(), true, true, 0)
+        assertThat(new CopyPlan(8, upsert, CopyReason.REQUESTED, unfinished.finished(), null, List.of(), true, true, 0)
                         .sweeps(footprint))
                 .isEmpty();
     }
@@ -132,7 +132,7 @@ class NextStepTest {
     }
 
     private static CopyRecord begun(RoutePart routePart, CopyReason reason) {
-        return new CopyPlan(COPY, routePart, reason, null, List.of(), false, true, 0)
+        return new CopyPlan(COPY, routePart, reason, null, null, List.of(), false, true, 0)
                 .record(footprint(routePart), Map.of(), null, null);
     }
 
