@@ -209,6 +209,24 @@ class MysqlExclusionsIT {
     }
 
     @Test
+    void aStreamWaitsAtChangesFromBeforeAFirstExclusionThatCannotBeTracedBack() {
+        open(Product.MARIADB);
+        create("people");
+        crm.replicate(entity("people", "\"columns\": [\"id\", \"age\", \"name\", \"note\", \"ssn\"]"));
+        stop();
+        crm.sql(
+                "UPDATE people SET name = 'Bea'",
+                "CREATE TABLE other (id int PRIMARY KEY, age int, name text, note text, tax_id text, ssn text)",
+                "RENAME TABLE people TO former, other TO people");
+
+        crm.pipeline().save(entity("people", "\"exclude\": [\"tax_id\"]"));
+        crm.pipeline().start();
+
+        awaitStatus("waits, because any of the columns [name, note, ssn]");
+        assertThat(entries("people")).noneMatch(entry -> "Bea".equals(entry.get("name")));
+    }
+
+    @Test
     void afterASwapWithAnUnknownTableAStreamWaitsAndThenDeliversWholeEntries() {
         open(Product.MARIADB);
         create("people");

@@ -59,20 +59,21 @@ public final class ColumnTracker {
     }
 
     /**
-     * Returns the part that writes the change, and throws while a stream or list must wait for withheld columns. An
-     * older change may be untraceable for good. Its names are used only if the table as it is now leaves no doubt, and
-     * either its lineage leads back to the change or the saved trace trusts those names.
+     * Returns the part that writes the change, and throws while a stream or list must wait for withheld columns, or for
+     * the log to reach the table's present layout. An older change may be untraceable for good. Its names are used only
+     * if the table as it is now leaves no doubt, and either its lineage leads back to the change or the saved trace
+     * trusts those names.
      *
      * @param routePart the part with the mapping that fits the change, which may be older than the saved one
      */
     public static RoutePart resolveDoubt(
             RoutePart routePart, ColumnTrace saved, Change change, PipelineContext context) {
         TableSchema schema = change.schema();
-        List<Column> awaited = routePart.awaitedColumns(schema);
         Mapping mapping = routePart.route().mapping();
-        // Harmless names prove nothing in a change from before an exclusion, whose column may have had one of them.
-        if (awaited.isEmpty()
-                && !(routePart.appends() && mapping.trace().at(schema).hasUntracedLineage())) {
+        boolean untraced = routePart.appends() && mapping.trace().at(schema).hasUntracedLineage();
+        // Capture marks doubtful names only for the exclusions of its own time, and this change may be older.
+        List<Column> awaited = routePart.awaitedColumns(untraced ? schema.withDoubtfulNames() : schema);
+        if (awaited.isEmpty() && !untraced) {
             return routePart;
         }
         boolean trusted = !awaited.isEmpty()

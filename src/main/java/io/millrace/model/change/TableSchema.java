@@ -46,7 +46,7 @@ public record TableSchema(
      * showed. The mark is a negative id, so that it passes through the journal.
      */
     public TableSchema withDoubtfulNames() {
-        return new TableSchema(name, ~id, columns, lineage);
+        return new TableSchema(name, ~sourceId(), columns, lineage);
     }
 
     public boolean hasDoubtfulNames() {
