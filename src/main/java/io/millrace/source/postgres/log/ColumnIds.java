@@ -38,16 +38,21 @@ final class ColumnIds {
         int[] numbers = new int[sentNames.size()];
         // The last column is found first, because each one leaves fewer places for those before it.
         int end = attributes.size();
+        boolean endsAtNext = false;
         for (int index = numbers.length - 1; index >= 0; index--) {
-            PgAttribute found = find(index, end, transaction);
+            PgAttribute found = find(index, end, endsAtNext, transaction);
             numbers[index] = found == null ? Column.UNKNOWN_ID : found.number();
+            endsAtNext = found != null;
             end = found == null ? end - 1 : attributes.indexOf(found);
         }
         return numbers;
     }
 
-    /** @param end the offset among the attributes before which the column must be */
-    private @Nullable PgAttribute find(int index, int end, long transaction) {
+    /**
+     * @param end the offset among the attributes before which the column must be
+     * @param endsAtNext whether the message's next column is known to be at that offset
+     */
+    private @Nullable PgAttribute find(int index, int end, boolean endsAtNext, long transaction) {
         String name = sentNames.get(index);
         PgAttribute sameName = attributes.stream()
                 .filter(attribute -> !attribute.dropped() && attribute.name().equals(name))
@@ -60,8 +65,10 @@ final class ColumnIds {
         if (candidates.size() == 1) {
             PgAttribute only = candidates.get(0);
             // A column list, or a column that was generated then, leaves a gap that counting cannot see.
-            boolean mayBeAfterGap =
-                    sameName != null && sentNames.size() < attributes.size() && attributes.indexOf(sameName) < end;
+            boolean mayBeAfterGap = endsAtNext
+                    ? !attributes.subList(attributes.indexOf(only) + 1, end).stream()
+                            .allMatch(PgAttribute::dropped)
+                    : sameName != null && sentNames.size() < attributes.size();
             return only.equals(sameName) || !mayBeAfterGap ? only : null;
         }
         if (sameName == null || !candidates.contains(sameName)) {

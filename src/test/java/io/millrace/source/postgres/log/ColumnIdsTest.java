@@ -62,6 +62,14 @@ class ColumnIdsTest {
         List<PgAttribute> table = List.of(column(1, "id", 0), column(2, "ssn", 2), column(3, "note", 2));
 
         assertThat(numbers(table, "id", "note")).containsExactly(1, Column.UNKNOWN_ID);
+
+        List<PgAttribute> onceGenerated = List.of(
+                column(1, "id", 0),
+                column(2, "g", 9),
+                column(3, "tax_id", 9),
+                column(4, "note", 0),
+                column(5, "ssn", 9));
+        assertThat(numbers(onceGenerated, "id", "ssn", "note")).containsExactly(1, Column.UNKNOWN_ID, 4);
     }
 
     /** The change is made by transaction 5, and only transaction 0 is settled. */
