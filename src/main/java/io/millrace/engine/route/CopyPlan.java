@@ -71,7 +71,8 @@ public record CopyPlan(
                 hasRows(),
                 columnIds,
                 requestedAtMillis,
-                null);
+                null,
+                progress == null ? null : CopyRecord.EarlierCopy.of(progress));
     }
 
     public StaleFields staleFields(Footprint footprint) {
@@ -141,10 +142,7 @@ public record CopyPlan(
 
     /** Redis may have been restored while the route was held, so the reason for this copy need not show the loss. */
     private boolean mayHaveGoneBack(CopyRecord last) {
-        return reason.kind() == CopyReason.Kind.TARGET_LOST
-                || progress == null
-                || progress.copyId() != last.copyId()
-                || (last.isFinished() && !NextStep.isComplete(last, progress));
+        return reason.kind() == CopyReason.Kind.TARGET_LOST || !last.explains(progress);
     }
 
     private WriteMethod method() {

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import io.millrace.model.change.Column;
 import io.millrace.model.pipeline.Mapping;
 import io.millrace.redis.Footprint;
+import io.millrace.redis.Progress;
 import io.millrace.source.Baseline;
 import io.millrace.transform.ColumnMapper;
 import java.util.List;
@@ -29,6 +30,7 @@ import org.jspecify.annotations.Nullable;
  *     earlier release
  * @param formerKeys the key columns that the route had before those of its definition, the latest first; null if it had
  *     no others
+ * @param replaces what Redis had when this copy began; null if it had nothing, and once the copy is finished
  */
 public record CopyRecord(
         long copyId,
@@ -44,7 +46,8 @@ public record CopyRecord(
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean hasRows,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Map<String, Integer> columnIds,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Long beganAtMillis,
-        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<FormerKey> formerKeys) {
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<FormerKey> formerKeys,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable EarlierCopy replaces) {
     private static final int REMEMBERED_KEYS = 8;
 
     public enum Phase {
@@ -56,6 +59,21 @@ public record CopyRecord(
 
     /** @param written those of the columns that were written as fields too */
     public record FormerKey(List<Column> columns, List<Column> written) {}
+
+    /** @param complete whether Redis had all of that copy */
+    public record EarlierCopy(long copyId, boolean complete) {
+        static EarlierCopy of(Progress progress) {
+            return new EarlierCopy(progress.copyId(), !(progress instanceof Progress.Copying));
+        }
+    }
+
+    /** Returns whether Redis can have that progress without having lost a write since this copy began. */
+    boolean explains(@Nullable Progress progress) {
+        if (progress == null || isFinished()) {
+            return NextStep.isComplete(this, progress);
+        }
+        return progress.copyId() == copyId || EarlierCopy.of(progress).equals(replaces);
+    }
 
     public boolean isFinished() {
         return phase == Phase.FINISHED;
@@ -136,7 +154,8 @@ public record CopyRecord(
                 hasRows,
                 newColumnIds,
                 beganAtMillis,
-                newKeys.equals(routeDefinition.mapping().keys()) ? formerKeys : keysSoFar());
+                newKeys.equals(routeDefinition.mapping().keys()) ? formerKeys : keysSoFar(),
+                replaces);
     }
 
     /**
@@ -163,6 +182,7 @@ public record CopyRecord(
                 newHasRows,
                 columnIds,
                 beganAtMillis,
-                formerKeys);
+                formerKeys,
+                newPhase == Phase.FINISHED ? null : replaces);
     }
 }

@@ -120,6 +120,29 @@ class NextStepTest {
                 .isEmpty();
     }
 
+    @Test
+    void keysThatAnEarlierCopyRemovedAreSweptAgainOnlyIfRedisWentBack() {
+        RoutePart renamed = routePart(AgentKind.REDIS, RUN, "renamed", Settings.NONE);
+        Progress.Parked second = new Progress.Parked(8, Position.START);
+        CopyRecord moved = plan(8, renamed, finished(HASHES), PARKED)
+                .record(footprint(renamed), Map.of(), null, null)
+                .finished();
+        CopyRecord endedAtOnce = plan(9, renamed, moved, second).record(footprint(renamed), Map.of(), null, null);
+
+        for (CopyRecord last : List.of(moved, endedAtOnce)) {
+            assertThat(plan(10, renamed, last, second).sweeps(footprint(renamed)))
+                    .doesNotContain(footprint(HASHES));
+            for (Progress restored : List.of(PARKED, new Progress.Copying(8, 1))) {
+                assertThat(plan(10, renamed, last, restored).sweeps(footprint(renamed)))
+                        .contains(footprint(HASHES));
+            }
+        }
+    }
+
+    private static CopyPlan plan(long copyId, RoutePart routePart, CopyRecord previous, Progress progress) {
+        return new CopyPlan(copyId, routePart, CopyReason.REQUESTED, previous, progress, List.of(), true, true, 0);
+    }
+
     private static String step(RoutePart wanted, CopyRecord record, Progress progress, CopyReason finding) {
         NextStep step = NextStep.of(wanted, record, progress, finding, true);
         return step instanceof NextStep.Copy copy
