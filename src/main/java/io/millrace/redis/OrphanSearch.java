@@ -14,6 +14,6 @@ public record OrphanSearch(Footprint footprint, Predicate<byte[]> keep, Consumer
     @FunctionalInterface
     public interface Outcome {
         /** Returns the keys whose names fit the part but whose values do not, or throws what ended the search. */
-        SparedKeys spared();
+        SparedKeys orThrow();
     }
 }

@@ -46,7 +46,7 @@ public interface Target extends AutoCloseable {
     TargetSession open(Collection<Destination> destinations, @Nullable Checkpoint remembered, Set<String> refused);
 
     /**
-     * Runs the searches on one scan of Redis, and returns their outcomes in order. One that the account may not make
+     * Runs the searches on one scan for each Redis type, and returns their outcomes in order. One that the account may not make
      * ends with a {@code PERMISSION} problem.
      */
     List<OrphanSearch.Outcome> findOrphans(List<OrphanSearch> searches);

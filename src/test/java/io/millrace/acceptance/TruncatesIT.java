@@ -26,7 +26,7 @@ class TruncatesIT {
             .intoHashes();
 
     @Test
-    void thirtyTablesThatAreTruncatedTogetherTakeAtMostTwoScans() {
+    void thirtyTablesThatAreTruncatedTogetherShareOneScan() {
         List<String> tables = IntStream.range(0, 30).mapToObj(i -> "t" + i).toList();
         tables.forEach(table ->
                 shop.sql("CREATE TABLE %1$s (id int PRIMARY KEY); INSERT INTO %1$s VALUES (1)".formatted(table)));
@@ -38,7 +38,7 @@ class TruncatesIT {
                 + tables.stream().map("; INSERT INTO %s VALUES (2)"::formatted).collect(joining()));
 
         tables.forEach(shop::awaitHashesMatch);
-        assertThat(scanCalls()).isBetween(OTHER_KEYS / KEYS_PER_SCAN_CALL, 5 * OTHER_KEYS / KEYS_PER_SCAN_CALL / 2);
+        assertThat(scanCalls()).isBetween(OTHER_KEYS / KEYS_PER_SCAN_CALL, 2 * OTHER_KEYS / KEYS_PER_SCAN_CALL);
     }
 
     private static int scanCalls() {

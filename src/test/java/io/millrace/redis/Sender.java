@@ -159,7 +159,7 @@ final class Sender implements AutoCloseable {
     void findOrphans(Footprint footprint, Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
         target.findOrphans(List.of(new OrphanSearch(footprint, keep, found)))
                 .get(0)
-                .spared();
+                .orThrow();
     }
 
     @Override

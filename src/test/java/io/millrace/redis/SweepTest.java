@@ -111,8 +111,10 @@ class SweepTest {
         try (Sender sender = new Sender(keyspace.credentials(), hashes("t"))) {
             List<OrphanSearch.Outcome> outcomes = sender.target.findOrphans(searches);
 
-            assertThat(outcomes.subList(0, 3)).map(OrphanSearch.Outcome::spared).containsOnly(SparedKeys.NONE);
-            assertThatThrownBy(outcomes.get(3)::spared).isInstanceOf(CancellationException.class);
+            assertThat(outcomes.subList(0, 3))
+                    .map(OrphanSearch.Outcome::orThrow)
+                    .containsOnly(SparedKeys.NONE);
+            assertThatThrownBy(outcomes.get(3)::orThrow).isInstanceOf(CancellationException.class);
         }
         assertThat(found)
                 .isEqualTo(Map.of("é[a", List.of("é[a:7"), "é[a:1", List.of("é[a:1:7"), "é[b", List.of("é[b:7")));

@@ -23,7 +23,7 @@ public record BatchSink(
 
     /** Reports the keys that a search has spared, and throws if it failed. */
     void accept(OrphanSearch.Outcome outcome) {
-        SparedKeys spared = outcome.spared();
+        SparedKeys spared = outcome.orThrow();
         if (spared.count() > 0) {
             onSpared.accept(spared);
         }

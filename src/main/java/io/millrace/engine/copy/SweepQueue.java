@@ -25,12 +25,16 @@ public final class SweepQueue {
         thread = new ThreadPoolExecutor(0, 1, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), threads);
     }
 
-    public void submit(SweepJob job) {
-        due.add(job);
-        thread.execute(this::runDue);
+    public void submit(List<SweepJob> jobs) {
+        due.addAll(jobs);
+        thread.execute(() -> {
+            while (!due.isEmpty()) {
+                runNext();
+            }
+        });
     }
 
-    private void runDue() {
+    private void runNext() {
         List<SweepJob> jobs = new ArrayList<>();
         due.drainTo(jobs, MAX_SWEEPS_PER_SCAN);
         jobs.removeIf(job -> job.batchQueue().isCancelled());

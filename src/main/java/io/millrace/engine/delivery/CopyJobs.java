@@ -19,6 +19,7 @@ import io.millrace.redis.Progress;
 import io.millrace.redis.SparedKeys;
 import io.millrace.redis.Target;
 import io.millrace.redis.TargetSession;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -44,6 +45,7 @@ final class CopyJobs {
      */
     private final Set<RunningRoute> ready = ConcurrentHashMap.newKeySet();
 
+    private final List<SweepJob> plannedSweeps = new ArrayList<>();
     private final Set<RunningRoute> catchingUp = new HashSet<>();
     private final Map<String, SparedKeys> lastSpared = new ConcurrentHashMap<>();
 
@@ -115,11 +117,11 @@ final class CopyJobs {
         ready.add(route);
     }
 
-    /** Starts the sweep that carries out a truncate. */
+    /** Plans the sweep that carries out a truncate. All that are planned start together, at the next {@link #advance}. */
     void sweep(RunningRoute route, RunningRoute.Truncate truncate, CopyRecord record, TargetSession session) {
         CopyBatchQueue batchQueue = begin(
                 route, new Progress.Parked(record.copyId(), truncate.position().justBefore()), false);
-        sweeps.submit(new SweepJob(
+        plannedSweeps.add(new SweepJob(
                 record.copyId(),
                 truncate.position(),
                 record.footprint(),
@@ -158,6 +160,10 @@ final class CopyJobs {
      * @param onEnd called for each route whose job has ended
      */
     boolean advance(BatchSender sender, Consumer<RunningRoute> onEnd) {
+        if (!plannedSweeps.isEmpty()) {
+            sweeps.submit(plannedSweeps);
+            plannedSweeps.clear();
+        }
         if (ready.isEmpty()) {
             return false;
         }

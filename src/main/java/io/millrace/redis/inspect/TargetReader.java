@@ -58,7 +58,7 @@ public record TargetReader(
         return new Sweep(servers, internalKeys, username)
                 .run(List.of(search))
                 .get(0)
-                .spared();
+                .orThrow();
     }
 
     /** Adds the commands that remove the fields which a hash has but should not have. */

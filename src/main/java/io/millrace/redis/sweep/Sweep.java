@@ -19,7 +19,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs some searches for orphans on one scan of Redis. A search that fails drops out, and the others go on. An instance
+ * Runs some searches for orphans on a shared {@link KeyScan}. A search that fails drops out, and the others go on. An instance
  * runs once.
  */
 public final class Sweep {
@@ -167,7 +167,7 @@ public final class Sweep {
         }
 
         @Override
-        public SparedKeys spared() {
+        public SparedKeys orThrow() {
             if (failure != null) {
                 throw failure;
             }
