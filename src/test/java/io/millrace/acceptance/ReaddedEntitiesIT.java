@@ -6,9 +6,16 @@ import static io.millrace.acceptance.Samples.running;
 import static io.millrace.acceptance.Samples.story;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.fixture.FaultyProxy;
 import io.millrace.fixture.PipelineClient;
 import io.millrace.fixture.RedisContents;
+import io.millrace.fixture.RedisDatabase;
+import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.pipeline.Settings;
+import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -139,6 +146,60 @@ class ReaddedEntitiesIT {
                 {"table": "public.t", "name": "successor", "target": "redis"}""");
 
         shop.awaitHashesMatch("t");
+    }
+
+    @Test
+    void soDoThoseThatACopyWroteAfterItsEntityWasDeleted() {
+        try (FaultyProxy network = FaultyProxy.before(RedisServer.shared().port());
+                Scenario late = Scenario.create()) {
+            deleteDuringFirstBatch(late, network, "/entities/public.people");
+
+            late.replicate("""
+                    {"table": "public.people", "exclude": ["ssn"], "keyMapping": {"prefix": "new"}}""");
+
+            late.await(() -> assertThat(RedisContents.of(late.redis())).containsExactly("hash new::2 id 2"));
+        }
+    }
+
+    @Test
+    void soDoThoseThatACopyWroteAfterItsPipelineWasDeleted() {
+        try (FaultyProxy network = FaultyProxy.before(RedisServer.shared().port());
+                Scenario late = Scenario.create()) {
+            deleteDuringFirstBatch(late, network, "");
+
+            PipelineClient next = PipelineClient.create(late::api, "next");
+            next.addAgent("postgresql-cdc", late.database().credentials());
+            next.addAgent("redis", patientCredentials(late, network));
+            next.save("""
+                    {"table": "public.people", "exclude": ["ssn"], "outputs": [{"type": "hash", "key": "old:{id}"}]}""");
+            next.start();
+
+            late.await(() -> assertThat(late.redis().hashes("old:")).isEqualTo(Map.of("old:2", Map.of("id", "2"))));
+            next.delete();
+        }
+    }
+
+    private static Credentials patientCredentials(Scenario late, FaultyProxy network) {
+        Settings patient = Settings.NONE.with(Setting.COMMAND_TIMEOUT_SECONDS, 60L);
+        return ((RedisDatabase) late.redis()).credentials("", network.address(), patient);
+    }
+
+    /** The batch arrives after the deletion, when the store still says that the entity has never written. */
+    private static void deleteDuringFirstBatch(Scenario late, FaultyProxy network, String path) {
+        late.into("redis", patientCredentials(late, network), "{}");
+        late.sql(
+                "CREATE TABLE people (id int PRIMARY KEY, ssn text UNIQUE)",
+                "INSERT INTO people VALUES (1, 'secret'), (2, 'other')");
+        late.pipeline().save("""
+                {"table": "public.people", "outputs": [
+                  {"type": "hash", "key": "old:{id}"}, {"type": "string", "key": "by-ssn:{ssn}", "value": "{id}"}]}""");
+        FaultyProxy.Fault firstBatch = network.holdRequest("by-ssn:secret");
+        late.pipeline().start();
+        firstBatch.awaitStruck();
+        late.api().delete(late.pipeline().path(path)).ok();
+        firstBatch.release();
+        late.await(() -> assertThat(RedisContents.of(late.redis())).contains("string by-ssn:secret 1"));
+        late.sql("DELETE FROM people WHERE id = 1");
     }
 
     private void deleteEntityAndARow() {

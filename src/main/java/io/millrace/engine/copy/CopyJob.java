@@ -89,7 +89,7 @@ final class CopyJob implements RowShaper.BadRowHandler {
                 context.transforms().withFunctionIds(routePart.route().mapping(), routePart.columnIdsIn(schema)),
                 baseline,
                 nested == null ? null : nested.nestedSchema());
-        sink.batchQueue().runUnlessDryRun(() -> context.syncState().save(routePart.key(), record));
+        sink.batchQueue().runUnlessDryRun(() -> request.onBegin().accept(record));
         sink.batchQueue().cutAt(this.cut);
         sweep(plan.obstructions(footprint), old -> claimedByOthers());
         CopyRecord previous = plan.previous();

@@ -76,9 +76,7 @@ final class TableCopier {
         List<RoutePart> traced = ColumnTracker.track(
                 requests.stream().map(CopyRequest::routePart).toList(), Map.of(table.name(), table), context);
         return IntStream.range(0, requests.size())
-                .mapToObj(i -> new CopyRequest(
-                        requests.get(i).plan().withRoutePart(traced.get(i)),
-                        requests.get(i).sink()))
+                .mapToObj(i -> requests.get(i).withRoutePart(traced.get(i)))
                 .toList();
     }
 

@@ -20,6 +20,7 @@ import io.millrace.redis.SparedKeys;
 import io.millrace.redis.Target;
 import io.millrace.redis.TargetSession;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +28,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 
 /**
  * Starts the copies and sweeps of one target, and sends the batches that they queue. The jobs outlive a Redis session,
@@ -47,6 +49,9 @@ final class CopyJobs {
 
     private final List<SweepJob> plannedSweeps = new ArrayList<>();
     private final Set<RunningRoute> catchingUp = new HashSet<>();
+    /** Each route's latest copy. The store forgets a deleted route's record while that copy may still be writing. */
+    private final Map<String, CopyRecord> latestCopies = new ConcurrentHashMap<>();
+
     private final Map<String, SparedKeys> lastSpared = new ConcurrentHashMap<>();
 
     CopyJobs(PipelineContext context, Agent agent, Target target, SnapshotWorker snapshots, Runnable wake) {
@@ -61,6 +66,10 @@ final class CopyJobs {
     void copy(RunningRoute route, CopyReason reason, TargetSession session) {
         RoutePart routePart = route.routePart();
         CopyRecord previous = context.syncState().record(routePart.key());
+        if (previous == null) {
+            // An entity from a file keeps its id, so it can be deleted and added again without leaving this worker.
+            retireKeys(route);
+        }
         TargetSession.Account account = session.account();
         // If the account cannot keep a checkpoint in Redis, a batch may have run without being recorded.
         boolean mayHaveWritten =
@@ -103,7 +112,23 @@ final class CopyJobs {
                 touched,
                 account.maySweep(),
                 System.currentTimeMillis());
-        snapshots.submit(new CopyRequest(plan, sinkFor(route, session, batchQueue)));
+        snapshots.submit(new CopyRequest(plan, sinkFor(route, session, batchQueue), record -> {
+            context.syncState().save(routePart.key(), record);
+            latestCopies.put(routePart.id(), record);
+        }));
+    }
+
+    /** Ends the jobs of deleted routes, and stores which keys their copies have left in Redis. */
+    void retire(Collection<RunningRoute> deleted) {
+        deleted.forEach(RunningRoute::endJob);
+        deleted.forEach(this::retireKeys);
+    }
+
+    private void retireKeys(RunningRoute route) {
+        CopyRecord record = latestCopies.remove(route.id());
+        if (record != null) {
+            context.retiredKeys().recordLastCopy(context.pipelineId(), route.routePart(), record, agent);
+        }
     }
 
     /** Returns the routes whose copies are held back until the changes before the cut have been delivered. */
@@ -244,11 +269,9 @@ final class CopyJobs {
             // The copy is marked as finished here. If the planner did it, a small table would wait for a second write
             // to the store.
             boolean finished = batch.last() && session.account().exactlyOnce();
-            context.syncState()
-                    .amend(
-                            job.routePart().key(),
-                            batch.after().copyId(),
-                            finished ? CopyRecord::finished : CopyRecord::writing);
+            UnaryOperator<CopyRecord> step = finished ? CopyRecord::finished : CopyRecord::writing;
+            latestCopies.computeIfPresent(route.id(), (id, record) -> step.apply(record));
+            context.syncState().amend(job.routePart().key(), batch.after().copyId(), step);
         }
         if (route.failedCopies().arePassedBy(route.counters().copyProgress().rowsCopied())) {
             route.errorState().clear();

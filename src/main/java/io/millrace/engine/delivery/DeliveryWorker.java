@@ -163,6 +163,9 @@ public final class DeliveryWorker {
         target.close();
         thread.awaitEnd(Duration.ofSeconds(10));
         saveCheckpoint();
+        if (context.syncState().lease().isHeld()) {
+            jobs.retire(routes.deleted());
+        }
     }
 
     private void run() {
@@ -287,7 +290,7 @@ public final class DeliveryWorker {
     private void takeRouteParts() {
         RunningRoutes.Assignment assignment = newRouteParts.getAndSet(null);
         if (assignment != null) {
-            routes.assign(assignment).forEach(RunningRoute::endJob);
+            jobs.retire(routes.assign(assignment));
         }
     }
 

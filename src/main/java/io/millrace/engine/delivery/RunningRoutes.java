@@ -11,6 +11,8 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,6 +62,17 @@ final class RunningRoutes {
 
     Collection<RunningRoute> all() {
         return byPart.values();
+    }
+
+    /** Returns the routes that the stored pipeline no longer has, which are all of them if it was deleted itself. */
+    List<RunningRoute> deleted() {
+        Set<RoutePart.Key> stored = context.store().find(context.pipelineId()).stream()
+                .flatMap(RoutePart::partsOf)
+                .map(RoutePart::key)
+                .collect(Collectors.toSet());
+        return all().stream()
+                .filter(route -> !stored.contains(route.routePart().key()))
+                .toList();
     }
 
     @Nullable

@@ -7,7 +7,6 @@ import io.millrace.model.status.WrittenKeys;
 import io.millrace.redis.Destination;
 import io.millrace.redis.Footprint;
 import io.millrace.util.Sha256;
-import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -42,14 +41,26 @@ public class RetiredKeys {
         check(before, after);
         new RetiredExclusions(jdbc).recordChange(before, after);
         Map<RoutePart.Key, RoutePart> staying = byKey(after);
-        parts(before)
+        RoutePart.partsOf(before)
                 .filter(part -> givesUpKeys(part, staying.get(part.key())))
                 .forEach(part -> written(before, part)
                         .ifPresent(record -> retire(
                                 before.id(),
                                 part,
                                 record,
-                                before.agent(part.route().targetId()))));
+                                before.agent(part.route().targetId()),
+                                List.of())));
+    }
+
+    /**
+     * Adds the keys of a deleted part's last copy, once the part has stopped writing. Delivery learns of a deletion
+     * only after its commit, so {@link #recordChange} misses a copy that began to write in between.
+     */
+    public void recordLastCopy(String pipelineId, RoutePart part, CopyRecord record, Agent target) {
+        List<Footprint> known = leftBy(part, target);
+        if (record.phase() != CopyRecord.Phase.UNTOUCHED && !known.contains(record.footprint())) {
+            retire(pipelineId, part, record, target, known);
+        }
     }
 
     /**
@@ -60,7 +71,7 @@ public class RetiredKeys {
         Map<RoutePart.Key, RoutePart> staying = byKey(after);
         Set<RoutePart.Key> routes =
                 staying.values().stream().map(RetiredKeys::routeOf).collect(Collectors.toSet());
-        parts(before)
+        RoutePart.partsOf(before)
                 .filter(part -> part.destination().role() == Destination.Role.MIRROR)
                 .filter(part -> !staying.containsKey(part.key()) && routes.contains(routeOf(part)))
                 .filter(part -> written(before, part).isPresent())
@@ -107,7 +118,7 @@ public class RetiredKeys {
     }
 
     private static Map<RoutePart.Key, RoutePart> byKey(Pipeline pipeline) {
-        return parts(pipeline).collect(Collectors.toMap(RoutePart::key, part -> part));
+        return RoutePart.partsOf(pipeline).collect(Collectors.toMap(RoutePart::key, part -> part));
     }
 
     /** Returns the footprints that the part's entity left in the target's Redis before it was last deleted. */
@@ -131,7 +142,7 @@ public class RetiredKeys {
                         > 0;
     }
 
-    private void retire(String pipelineId, RoutePart part, CopyRecord record, Agent target) {
+    private void retire(String pipelineId, RoutePart part, CopyRecord record, Agent target, List<Footprint> known) {
         // A held entity may have been saved with other keys than those that it wrote.
         Destination saved = part.destination();
         Destination written = saved.isStream()
@@ -150,15 +161,14 @@ public class RetiredKeys {
         if (part.destination().role() != Destination.Role.MIRROR) {
             return;
         }
-        List<Footprint> footprints = new ArrayList<>(record.earlier().left());
-        footprints.add(record.footprint());
-        jdbc.sql("INSERT INTO retired_footprints (digest, pipeline_id, footprints) VALUES (?, ?, ?)"
+        List<Footprint> footprints = Stream.of(known, record.earlier().left(), List.of(record.footprint()))
+                .flatMap(List::stream)
+                .distinct()
+                .toList();
+        jdbc.sql("INSERT INTO retired_footprints (digest, pipeline_id, footprints)"
+                        + " SELECT ?, id, ? FROM pipelines WHERE id = ?"
                         + " ON CONFLICT (digest) DO UPDATE SET footprints = excluded.footprints")
-                .params(
-                        identity(part, target),
-                        pipelineId,
-                        SyncStateTable.JSON.writeValueAsString(
-                                footprints.stream().distinct().toList()))
+                .params(identity(part, target), SyncStateTable.JSON.writeValueAsString(footprints), pipelineId)
                 .update();
     }
 
@@ -179,10 +189,6 @@ public class RetiredKeys {
 
     private static String digest(String text) {
         return HexFormat.of().formatHex(Sha256.of(text));
-    }
-
-    private static Stream<RoutePart> parts(Pipeline pipeline) {
-        return pipeline.entities().stream().flatMap(entity -> RoutePart.partsOf(pipeline, entity));
     }
 
     /**

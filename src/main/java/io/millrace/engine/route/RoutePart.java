@@ -33,6 +33,10 @@ import org.jspecify.annotations.Nullable;
  */
 public record RoutePart(
         Entity entity, Route route, Destination destination, RouteDefinition routeDefinition, boolean leads) {
+    public static Stream<RoutePart> partsOf(Pipeline pipeline) {
+        return pipeline.entities().stream().flatMap(entity -> partsOf(pipeline, entity));
+    }
+
     public static Stream<RoutePart> partsOf(Pipeline pipeline, Entity entity) {
         return entity.routes().stream()
                 .flatMap(route -> partsOf(pipeline, entity, route, pipeline.agent(route.targetId())).stream());
