@@ -14,6 +14,7 @@ import io.millrace.redis.format.Structure;
 import io.millrace.redis.format.Template;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -65,12 +66,24 @@ public record Footprint(
      * must be swept completely before the copy writes its first row.
      */
     public Optional<Footprint> inTheWayOf(Footprint current) {
-        return narrowed(current, true);
+        List<KeyLayout> now = current.keyLayouts();
+        return narrowed(layout -> layout.obstructs(now));
     }
 
     /** Returns what {@link #inTheWayOf} leaves out, which is swept after the copy. */
     public Optional<Footprint> besides(Footprint current) {
-        return narrowed(current, false);
+        List<KeyLayout> now = current.keyLayouts();
+        return narrowed(layout -> !layout.obstructs(now));
+    }
+
+    /**
+     * Returns the share of this earlier footprint that an entity without deletes may sweep. It leaves out the keys that
+     * the current footprint still uses, since they may hold deleted rows that the user wants to keep.
+     */
+    public Optional<Footprint> givenUpBy(Footprint current) {
+        List<KeyLayout> now = current.keyLayouts();
+        // An output whose places move needs deletes, so it never held such rows.
+        return narrowed(layout -> !layout.hasFixedPlace() || now.stream().noneMatch(layout::sharesKeysWith));
     }
 
     /** Returns the footprint of a forgotten mapping, which may have left any fields on the same keys. */
@@ -99,13 +112,12 @@ public record Footprint(
         return KeyPattern.of(naming, keys, BinaryEncoding.valueOf(binaryEncoding));
     }
 
-    private Optional<Footprint> narrowed(Footprint current, boolean inTheWay) {
-        List<KeyLayout> now = current.keyLayouts();
+    private Optional<Footprint> narrowed(Predicate<KeyLayout> wanted) {
         if (outputs.isEmpty()) {
-            return Optional.of(this).filter(whole -> keyLayouts().get(0).obstructs(now) == inTheWay);
+            return Optional.of(this).filter(whole -> wanted.test(keyLayouts().get(0)));
         }
         List<Output> kept = parsedOutputs().stream()
-                .filter(parsed -> KeyLayout.of(parsed).obstructs(now) == inTheWay)
+                .filter(parsed -> wanted.test(KeyLayout.of(parsed)))
                 .map(ParsedOutput::output)
                 .toList();
         return kept.isEmpty()
@@ -115,7 +127,7 @@ public record Footprint(
 
     private List<KeyLayout> keyLayouts() {
         return outputs.isEmpty()
-                ? List.of(new KeyLayout(documentKeys(), Structure.HASH, Output.Codec.STRING, Optional.empty()))
+                ? List.of(new KeyLayout(documentKeys(), Structure.HASH, Output.Codec.STRING, Optional.empty(), true))
                 : parsedOutputs().stream().map(KeyLayout::of).toList();
     }
 
@@ -129,18 +141,31 @@ public record Footprint(
                 .toList();
     }
 
-    private record KeyLayout(KeyShape keys, Structure structure, Output.Codec fieldCodec, Optional<Template> member) {
+    private record KeyLayout(
+            KeyShape keys,
+            Structure structure,
+            Output.Codec fieldCodec,
+            Optional<Template> member,
+            boolean hasFixedPlace) {
 
         static KeyLayout of(ParsedOutput parsed) {
             return new KeyLayout(
-                    parsed.keys(), parsed.structure(), parsed.output().fieldCodec(), parsed.member());
+                    parsed.keys(),
+                    parsed.structure(),
+                    parsed.output().fieldCodec(),
+                    parsed.member(),
+                    parsed.hasFixedPlace());
+        }
+
+        boolean sharesKeysWith(KeyLayout other) {
+            return keys.overlaps(other.keys);
         }
 
         boolean obstructs(List<KeyLayout> current) {
             return !current.contains(this)
                     && current.stream()
                             .anyMatch(other -> (structure != other.structure || fieldCodec != other.fieldCodec)
-                                    && keys.overlaps(other.keys));
+                                    && sharesKeysWith(other));
         }
     }
 }

@@ -237,6 +237,39 @@ class CommandsIT {
     }
 
     @Test
+    void anEditThatStopsDeletesStillRemovesTheOutputsThatItGivesUp() {
+        shop.sql(TABLE, TWO_ROWS);
+        shop.replicate("""
+                {"table": "public.t", "target": "redis", "outputs": [
+                 {"type": "hash", "key": "row:{id}"}, {"type": "hash", "key": "old:{id}"},
+                 {"type": "set", "key": "by-v:{v}", "value": "{id}"}, {"type": "set", "key": "all", "value": "{v}:{id}"}]}""");
+
+        shop.pipeline().save("""
+                {"table": "public.t", "target": "redis", "columns": ["id"], "allowedOperations": ["INSERT", "UPDATE"],
+                 "outputs": [{"type": "hash", "key": "row:{id}"}, {"type": "set", "key": "all", "value": "{id}"}]}""");
+
+        shop.await(() -> assertThat(shop.redis().commands().keys("[rob]*")).containsOnly("row:1", "row:2"));
+        shop.await(() -> assertThat(shop.redis().commands().smembers("all")).containsOnly("1", "2"));
+    }
+
+    @Test
+    void rowsThatAreKeptOnPurposeSurviveANewPrefixThatTheirOutputsDoNotUse() {
+        shop.sql(TABLE, TWO_ROWS);
+        String entity = """
+                {"table": "public.t", "target": "redis", "allowedOperations": ["INSERT", "UPDATE"],
+                 "keyMapping": {"prefix": "%1$s"},
+                 "outputs": [{"type": "hash", "key": "row:{id}"}, {"type": "hash", "key": "%1$s:{id}"}]}""";
+        shop.replicate(entity.formatted("old"));
+        shop.sql("DELETE FROM t WHERE id = 1");
+
+        shop.pipeline().save(entity.formatted("new"));
+
+        shop.await(() -> assertThat(shop.redis().hashes("old:")).isEmpty());
+        shop.awaitState("ACTIVE");
+        assertThat(shop.redis().hashes("row:")).containsOnlyKeys("row:1", "row:2");
+    }
+
+    @Test
     void deletingAPipelineDropsWhatItMadeAndLeavesTheData() {
         running(shop).pipeline().delete();
 

@@ -111,7 +111,7 @@ public record CopyPlan(
         earlier(footprint).stream()
                 // A footprint with unknown fields only repeats the keys of another footprint.
                 .filter(old -> !old.hasUnknownFields())
-                .filter(old -> routePart.deletes() || !old.naming().equals(footprint.naming()))
+                .flatMap(old -> routePart.deletes() ? Stream.of(old) : old.givenUpBy(footprint).stream())
                 .forEach(old -> old.besides(footprint).ifPresent(sweeps::add));
         if (sweepsOwnKeys) {
             sweeps.add(footprint);
