@@ -179,13 +179,30 @@ class ReaddedEntitiesIT {
         }
     }
 
+    @Test
+    void soDoThoseOfABatchThatRedisNeverAcknowledged() {
+        try (FaultyProxy network = FaultyProxy.before(RedisServer.shared().port());
+                Scenario late = Scenario.create()) {
+
+            FaultyProxy.Fault firstBatch = holdFirstBatch(late, network);
+            late.api().delete(late.pipeline().path("/entities/public.people")).ok();
+            firstBatch.releaseAndLoseReply();
+            late.await(() -> assertThat(RedisContents.of(late.redis())).contains("string by-ssn:secret 1"));
+
+            late.replicate("""
+                    {"table": "public.people", "columns": ["id"], "keyMapping": {"prefix": "new"}}""");
+
+            late.await(() ->
+                    assertThat(RedisContents.of(late.redis())).containsExactly("hash new::1 id 1", "hash new::2 id 2"));
+        }
+    }
+
     private static Credentials patientCredentials(Scenario late, FaultyProxy network) {
         Settings patient = Settings.NONE.with(Setting.COMMAND_TIMEOUT_SECONDS, 60L);
         return ((RedisDatabase) late.redis()).credentials("", network.address(), patient);
     }
 
-    /** The batch arrives after the deletion, when the store still says that the entity has never written. */
-    private static void deleteDuringFirstBatch(Scenario late, FaultyProxy network, String path) {
+    private static FaultyProxy.Fault holdFirstBatch(Scenario late, FaultyProxy network) {
         late.into("redis", patientCredentials(late, network), "{}");
         late.sql(
                 "CREATE TABLE people (id int PRIMARY KEY, ssn text UNIQUE)",
@@ -196,6 +213,12 @@ class ReaddedEntitiesIT {
         FaultyProxy.Fault firstBatch = network.holdRequest("by-ssn:secret");
         late.pipeline().start();
         firstBatch.awaitStruck();
+        return firstBatch;
+    }
+
+    /** The batch arrives after the deletion, when the store still says that the entity has never written. */
+    private static void deleteDuringFirstBatch(Scenario late, FaultyProxy network, String path) {
+        FaultyProxy.Fault firstBatch = holdFirstBatch(late, network);
         late.api().delete(late.pipeline().path(path)).ok();
         firstBatch.release();
         late.await(() -> assertThat(RedisContents.of(late.redis())).contains("string by-ssn:secret 1"));

@@ -24,8 +24,10 @@ import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
@@ -52,6 +54,7 @@ final class CopyJobs {
     /** Each route's latest copy. The store forgets a deleted route's record while that copy may still be writing. */
     private final Map<String, CopyRecord> latestCopies = new ConcurrentHashMap<>();
 
+    private final Queue<RunningRoute> deleted = new ConcurrentLinkedQueue<>();
     private final Map<String, SparedKeys> lastSpared = new ConcurrentHashMap<>();
 
     CopyJobs(PipelineContext context, Agent agent, Target target, SnapshotWorker snapshots, Runnable wake) {
@@ -67,6 +70,7 @@ final class CopyJobs {
         RoutePart routePart = route.routePart();
         CopyRecord previous = context.syncState().record(routePart.key());
         if (previous == null) {
+            retireDeleted();
             // An entity from a file keeps its id, so it can be deleted and added again without leaving this worker.
             retireKeys(route);
         }
@@ -118,17 +122,27 @@ final class CopyJobs {
         }));
     }
 
-    /** Ends the jobs of deleted routes, and stores which keys their copies have left in Redis. */
-    void retire(Collection<RunningRoute> deleted) {
-        deleted.forEach(RunningRoute::endJob);
-        deleted.forEach(this::retireKeys);
+    /** Ends the jobs of deleted routes, whose keys then wait for {@link #retireDeleted}. */
+    void delete(Collection<RunningRoute> routes) {
+        routes.forEach(RunningRoute::endJob);
+        deleted.addAll(routes);
+    }
+
+    /** Stores which keys the deleted routes have left in Redis. If the store fails, the next call does the rest. */
+    void retireDeleted() {
+        for (RunningRoute route = deleted.peek(); route != null; route = deleted.peek()) {
+            retireKeys(route);
+            deleted.remove(route);
+        }
     }
 
     private void retireKeys(RunningRoute route) {
-        CopyRecord record = latestCopies.remove(route.id());
-        if (record != null) {
+        CopyRecord record = latestCopies.get(route.id());
+        // The progress moves when a batch is sent, so a batch whose reply was lost counts as written.
+        if (record != null && (record.phase() != CopyRecord.Phase.UNTOUCHED || hasWritten(route))) {
             context.retiredKeys().recordLastCopy(context.pipelineId(), route.routePart(), record, agent);
         }
+        latestCopies.remove(route.id());
     }
 
     /** Returns the routes whose copies are held back until the changes before the cut have been delivered. */

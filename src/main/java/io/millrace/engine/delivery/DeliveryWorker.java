@@ -164,7 +164,8 @@ public final class DeliveryWorker {
         thread.awaitEnd(Duration.ofSeconds(10));
         saveCheckpoint();
         if (context.syncState().lease().isHeld()) {
-            jobs.retire(routes.deleted());
+            jobs.delete(routes.deleted());
+            jobs.retireDeleted();
         }
     }
 
@@ -290,7 +291,10 @@ public final class DeliveryWorker {
     private void takeRouteParts() {
         RunningRoutes.Assignment assignment = newRouteParts.getAndSet(null);
         if (assignment != null) {
-            jobs.retire(routes.assign(assignment));
+            jobs.delete(routes.assign(assignment));
+        }
+        if (backoff.isDue()) {
+            jobs.retireDeleted();
         }
     }
 

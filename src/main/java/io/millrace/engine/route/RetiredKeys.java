@@ -58,7 +58,7 @@ public class RetiredKeys {
      */
     public void recordLastCopy(String pipelineId, RoutePart part, CopyRecord record, Agent target) {
         List<Footprint> known = leftBy(part, target);
-        if (record.phase() != CopyRecord.Phase.UNTOUCHED && !known.contains(record.footprint())) {
+        if (!known.contains(record.footprint())) {
             retire(pipelineId, part, record, target, known);
         }
     }
