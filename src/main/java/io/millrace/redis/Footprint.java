@@ -66,24 +66,27 @@ public record Footprint(
      * must be swept completely before the copy writes its first row.
      */
     public Optional<Footprint> inTheWayOf(Footprint current) {
-        List<KeyLayout> now = current.keyLayouts();
-        return narrowed(layout -> layout.obstructs(now));
+        return narrowed(current, true);
     }
 
     /** Returns what {@link #inTheWayOf} leaves out, which is swept after the copy. */
     public Optional<Footprint> besides(Footprint current) {
-        List<KeyLayout> now = current.keyLayouts();
-        return narrowed(layout -> !layout.obstructs(now));
+        return narrowed(current, false);
     }
 
     /**
-     * Returns the share of this earlier footprint that an entity without deletes may sweep. It leaves out the keys that
-     * the current footprint still uses, since they may hold deleted rows that the user wants to keep.
+     * Returns the share of this earlier footprint that an entity without deletes may sweep. It leaves out the places
+     * that the current footprint spells in the same way, since they may hold deleted rows that the user wants to keep.
      */
     public Optional<Footprint> givenUpBy(Footprint current) {
-        List<KeyLayout> now = current.keyLayouts();
+        List<Spelling> now = current.outputs.isEmpty()
+                ? List.of(Spelling.of(current.documentKeys()))
+                : current.parsedOutputs().stream().map(Spelling::of).toList();
+        if (outputs.isEmpty()) {
+            return Optional.of(this).filter(whole -> !now.contains(Spelling.of(documentKeys())));
+        }
         // An output whose places move needs deletes, so it never held such rows.
-        return narrowed(layout -> !layout.hasFixedPlace() || now.stream().noneMatch(layout::sharesKeysWith));
+        return withOnly(parsed -> !parsed.hasFixedPlace() || !now.contains(Spelling.of(parsed)));
     }
 
     /** Returns the footprint of a forgotten mapping, which may have left any fields on the same keys. */
@@ -112,12 +115,17 @@ public record Footprint(
         return KeyPattern.of(naming, keys, BinaryEncoding.valueOf(binaryEncoding));
     }
 
-    private Optional<Footprint> narrowed(Predicate<KeyLayout> wanted) {
+    private Optional<Footprint> narrowed(Footprint current, boolean inTheWay) {
+        List<KeyLayout> now = current.keyLayouts();
         if (outputs.isEmpty()) {
-            return Optional.of(this).filter(whole -> wanted.test(keyLayouts().get(0)));
+            return Optional.of(this).filter(whole -> keyLayouts().get(0).obstructs(now) == inTheWay);
         }
+        return withOnly(parsed -> KeyLayout.of(parsed).obstructs(now) == inTheWay);
+    }
+
+    private Optional<Footprint> withOnly(Predicate<ParsedOutput> wanted) {
         List<Output> kept = parsedOutputs().stream()
-                .filter(parsed -> wanted.test(KeyLayout.of(parsed)))
+                .filter(wanted)
                 .map(ParsedOutput::output)
                 .toList();
         return kept.isEmpty()
@@ -127,7 +135,7 @@ public record Footprint(
 
     private List<KeyLayout> keyLayouts() {
         return outputs.isEmpty()
-                ? List.of(new KeyLayout(documentKeys(), Structure.HASH, Output.Codec.STRING, Optional.empty(), true))
+                ? List.of(new KeyLayout(documentKeys(), Structure.HASH, Output.Codec.STRING, Optional.empty()))
                 : parsedOutputs().stream().map(KeyLayout::of).toList();
     }
 
@@ -141,31 +149,40 @@ public record Footprint(
                 .toList();
     }
 
-    private record KeyLayout(
-            KeyShape keys,
+    /** The text around the values in an output's key and member, which stays when a column is renamed or retyped. */
+    private record Spelling(
             Structure structure,
-            Output.Codec fieldCodec,
-            Optional<Template> member,
-            boolean hasFixedPlace) {
+            List<String> key,
+            Output.Codec keyCodec,
+            List<String> member,
+            Output.Codec memberCodec) {
+
+        static Spelling of(KeyPattern keys) {
+            return new Spelling(Structure.HASH, keys.literals(), Output.Codec.STRING, List.of(), Output.Codec.STRING);
+        }
+
+        static Spelling of(ParsedOutput parsed) {
+            return new Spelling(
+                    parsed.structure(),
+                    parsed.key().literals(),
+                    parsed.output().keyCodec(),
+                    parsed.member().map(Template::literals).orElse(List.of()),
+                    parsed.structure().isMember() ? parsed.memberCodec() : Output.Codec.STRING);
+        }
+    }
+
+    private record KeyLayout(KeyShape keys, Structure structure, Output.Codec fieldCodec, Optional<Template> member) {
 
         static KeyLayout of(ParsedOutput parsed) {
             return new KeyLayout(
-                    parsed.keys(),
-                    parsed.structure(),
-                    parsed.output().fieldCodec(),
-                    parsed.member(),
-                    parsed.hasFixedPlace());
-        }
-
-        boolean sharesKeysWith(KeyLayout other) {
-            return keys.overlaps(other.keys);
+                    parsed.keys(), parsed.structure(), parsed.output().fieldCodec(), parsed.member());
         }
 
         boolean obstructs(List<KeyLayout> current) {
             return !current.contains(this)
                     && current.stream()
                             .anyMatch(other -> (structure != other.structure || fieldCodec != other.fieldCodec)
-                                    && sharesKeysWith(other));
+                                    && keys.overlaps(other.keys));
         }
     }
 }

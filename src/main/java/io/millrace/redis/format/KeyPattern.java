@@ -9,6 +9,7 @@ import io.millrace.model.change.Column;
 import io.millrace.model.change.DataType;
 import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Setting.BinaryEncoding;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -41,6 +42,13 @@ public record KeyPattern(String head, List<Column> columns, String separator, St
 
     public static KeyPattern exactly(String key) {
         return new KeyPattern(key, List.of(), "", "", BinaryEncoding.HEX);
+    }
+
+    /** Returns the texts before, between and after the columns, as {@link Template#literals} does. */
+    public List<String> literals() {
+        return Stream.of(List.of(head), Collections.nCopies(Math.max(0, columns.size() - 1), separator), List.of(tail))
+                .flatMap(List::stream)
+                .toList();
     }
 
     /** Whether that column's values get a backslash before each backslash and separator character. */
