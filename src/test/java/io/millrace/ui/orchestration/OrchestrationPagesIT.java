@@ -56,10 +56,11 @@ class OrchestrationPagesIT {
         inDialog(browser, "Save").click();
         assertThat(browser.dialog()).containsText("whsec_");
         browser.open("/ui/webhooks");
-        saveUnchanged(browser, "the webhook On-call");
+        browser.button("Edit the webhook On-call").click();
+        inDialog(browser, "Save").click();
         assertThat(browser.dialog()).containsText("Send a test to see");
         browser.open("/ui/webhooks");
-        browser.button("Send a test").click();
+        browser.clickAndLoad(browser.button("Send a test"));
         assertThat(browser.page().locator("#toasts")).containsText("The test was delivered");
         assertThat(browser.page().content()).doesNotContain("whsec_", "t0ken");
     }
@@ -73,10 +74,9 @@ class OrchestrationPagesIT {
         inDialog(browser, "Tick shown").click();
         browser.dialog().getByLabel("Search entities").fill("");
         browser.screenshot("group-form");
-        inDialog(browser, "Save").click();
+        browser.clickAndLoad(inDialog(browser, "Save"));
         assertThat(browser.page().locator("#groups")).containsText("public.carts, public.customers");
 
-        browser.page().waitForLoadState();
         browser.button("New chain").click();
         browser.dialog().locator("select").selectOption("public.carts");
         browser.dialog().getByLabel("public.carts").last().check();
@@ -86,11 +86,10 @@ class OrchestrationPagesIT {
         browser.screenshot("chain-form");
         browser.dialog().getByLabel("public.carts").last().uncheck();
         browser.dialog().getByLabel("public.products").last().check();
-        inDialog(browser, "Save").click();
+        browser.clickAndLoad(inDialog(browser, "Save"));
         assertThat(browser.page().locator("#chains")).containsText("public.carts");
 
-        browser.page().waitForLoadState();
-        browser.button("Start " + GROUP).click();
+        browser.clickAndLoad(browser.button("Start " + GROUP));
         assertThat(browser.page().locator("#chains")).containsText("for public.products");
         shop.awaitState("ACTIVE", "public.customers");
         assertThat(browser.open(pages).locator(".entities")).containsText("For the copy of public.products");
@@ -119,10 +118,10 @@ class OrchestrationPagesIT {
         browser.dialog().getByLabel("Action").selectOption("START");
         browser.dialog().getByLabel("Applies to").selectOption("The group " + GROUP);
         browser.dialog().getByLabel("Cron expression").fill("* * * * * *");
-        inDialog(browser, "Save").click();
+        browser.clickAndLoad(inDialog(browser, "Save"));
         assertThat(browser.page().locator("#schedules")).containsText("Started 2 entities.");
         browser.screenshot("schedules");
-        browser.button("Pause Keep sales running").click();
+        browser.clickAndLoad(browser.button("Pause Keep sales running"));
         assertThat(browser.page().locator("#schedules")).containsText("Paused");
         browser.open(pages + "/schedules");
         saveUnchanged(browser, "the schedule Keep sales running");
@@ -137,13 +136,13 @@ class OrchestrationPagesIT {
         assertThat(browser.button("Start " + GROUP)).isDisabled();
         browser.screenshot("maintenance");
         browser.preferDark(false);
-        browser.button("End maintenance").click();
+        browser.clickAndLoad(browser.button("End maintenance"));
         shop.awaitState("ACTIVE", "public.customers");
     }
 
     private static void saveUnchanged(Browser browser, String what) {
         browser.button("Edit " + what).click();
-        inDialog(browser, "Save").click();
+        browser.clickAndLoad(inDialog(browser, "Save"));
     }
 
     private static Locator inDialog(Browser browser, String button) {

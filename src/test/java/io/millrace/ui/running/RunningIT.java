@@ -150,7 +150,7 @@ class RunningIT {
             shop.replicate("public.a");
             shop.redis().commands().hset("public::a::1", "name", "Eve");
             shop.redis().commands().hset("public::a::9", "id", "9");
-            confirm(browser);
+            browser.clickAndLoad(browser.dialog().locator(".primary"));
             assertThat(page.locator(".report"))
                     .containsText(Pattern.compile(
                             "Differences.*Stale\\s+public::a::1.*Extra\\s+public::a::9", Pattern.DOTALL));
@@ -166,7 +166,7 @@ class RunningIT {
             browser.link("Verify").click();
             browser.button("Repair all").click();
             assertThat(browser.dialog()).containsText("public::a::*");
-            confirm(browser);
+            browser.clickAndLoad(browser.dialog().locator(".primary"));
             assertThat(page.locator(".report .badge")).hasText(new String[] {"Repaired", "Differences"});
             shop.awaitHashesMatch("a");
         }
