@@ -285,7 +285,7 @@ class RunningIT {
         shop.pipeline().save("public.*");
         try (Browser browser = admin()) {
             Page page = browser.open(path);
-            browser.link("Next").click();
+            browser.clickAndLoad(browser.link("Next"));
             assertThat(page.locator("#entities footer")).containsText("51–100 of 2,000");
             page.keyboard().press("/");
             page.keyboard().type("T199");
