@@ -24,6 +24,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
@@ -148,6 +149,18 @@ final class PipelineMetrics implements MultiCollector {
                                 GroupLag::entries),
                 routes.gauge("millrace_entity_active", "1 while following", is(State.ACTIVE)),
                 routes.gauge("millrace_entity_copying", "1 while copying", is(State.SNAPSHOT)),
+                routes.gauge(
+                        "millrace_entity_flowing",
+                        "1 while changes are delivered",
+                        route -> route.freshness().changesFlow() ? 1 : 0),
+                routes.gauge(
+                        "millrace_entity_owes_work",
+                        "1 while a copy or a sweep is owed",
+                        route -> route.freshness().owed() == RouteStatus.Owed.NOTHING ? 0 : 1),
+                routes.gauge(
+                        "millrace_entity_verified_timestamp_seconds",
+                        "When Redis was last proven right, or 0",
+                        route -> Objects.requireNonNullElse(route.freshness().verifiedAtMillis(), 0L) / 1000.0),
                 routes.gauge("millrace_entity_error", "1 while in error", is(State.ERROR)),
                 coreHubRoutes.gauge("gluesync_total_count", "Rows copied and changes delivered", route ->
                         (double) (route.totals().copiedRows() + route.totals().changes())),

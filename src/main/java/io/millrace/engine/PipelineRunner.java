@@ -2,6 +2,8 @@ package io.millrace.engine;
 
 import io.millrace.engine.capture.CaptureWorker;
 import io.millrace.engine.capture.TableWatch;
+import io.millrace.engine.copy.CopySlots;
+import io.millrace.engine.copy.PassStarter;
 import io.millrace.engine.copy.SnapshotWorker;
 import io.millrace.engine.coverage.CapturePlan;
 import io.millrace.engine.delivery.DeliveryWorker;
@@ -54,7 +56,9 @@ final class PipelineRunner {
     private final Duration takeoverTime;
     private final CaptureWorker capture;
     private final TableWatch watch;
+    private final CopySlots slots;
     private final SnapshotWorker snapshots;
+    private final PassStarter passes;
     private final Map<String, Running> deliveries = new ConcurrentHashMap<>();
     private final List<WorkerThread> threads = new ArrayList<>();
     private final Position headAtStart;
@@ -73,7 +77,9 @@ final class PipelineRunner {
         this.connectors = connectors;
         this.jobThreads = jobThreads;
         headAtStart = Objects.requireNonNullElse(context.journal().head(), Position.START);
-        snapshots = new SnapshotWorker(context, jobThreads);
+        slots = new CopySlots(jobThreads);
+        snapshots = new SnapshotWorker(context, slots);
+        passes = new PassStarter(context, slots);
         capture = new CaptureWorker(context, this::wakeDeliveries);
         context.coverage().onChange(this::wakeDeliveries);
         watch = new TableWatch(
@@ -90,7 +96,7 @@ final class PipelineRunner {
             return;
         }
         context.journal().keepFor(Duration.ofHours(source.settings().get(Setting.SOURCE_CHANGE_RETENTION)));
-        snapshots.limitTo(source.settings().get(Setting.MAX_SNAPSHOT_CONCURRENCY));
+        slots.limitTo(source.settings().get(Setting.MAX_SNAPSHOT_CONCURRENCY));
         stopDeliveriesNotIn(pipeline);
         started = startedRoutes(pipeline);
         started.forEach(this::cutOffIfNoLongerCaptured);
@@ -147,7 +153,9 @@ final class PipelineRunner {
         Target redis = connectors.target(
                 context.pipelineId(), target, context.syncState().lease());
         return new Running(
-                target.credentials(), redis, new DeliveryWorker(context, target, redis, snapshots, takeoverTime));
+                target.credentials(),
+                redis,
+                new DeliveryWorker(context, target, redis, snapshots, passes, takeoverTime));
     }
 
     private void stopDeliveriesNotIn(Pipeline pipeline) {
@@ -185,7 +193,7 @@ final class PipelineRunner {
         if (!routes.isEmpty()) {
             jobThreads
                     .newThread(() -> {
-                        new VerifyJob(context, verification, routes).run();
+                        new VerifyJob(context, verification, routes, jobThreads).run();
                         onEnd.run();
                     })
                     .start();

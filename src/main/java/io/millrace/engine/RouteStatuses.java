@@ -48,6 +48,7 @@ final class RouteStatuses {
                 hasNoLag ? 0 : lag,
                 view.copiedAtMillis(),
                 view.copy(),
+                sourceError == null ? view.freshness() : view.freshness().withoutChanges(),
                 new Totals(
                         totals.copiedRows(),
                         totals.changes(),
@@ -84,7 +85,14 @@ final class RouteStatuses {
                 Math.max(first.lagMillis(), other.lagMillis()),
                 first.copiedAtMillis(),
                 first.copy(),
+                combine(first.freshness(), other.freshness()),
                 first.totals());
+    }
+
+    /** Only a route's first part can be verified. */
+    private static RouteStatus.Freshness combine(RouteStatus.Freshness first, RouteStatus.Freshness other) {
+        RouteStatus.Freshness both = first.and(other);
+        return new RouteStatus.Freshness(both.changesFlow(), both.owed(), first.verifiedAtMillis());
     }
 
     /** Returns the status of a route that no worker is running. */
@@ -100,6 +108,7 @@ final class RouteStatuses {
                 0,
                 null,
                 new CopyProgress(0, 0, 0),
+                RouteStatus.Freshness.UNKNOWN,
                 new Totals(0, 0, 0, 0, 0, 0, 0));
     }
 }

@@ -131,6 +131,9 @@ final class HealthTools {
             RouteStatus.@Nullable HoldReason holdReason,
             long lagMs,
             @Nullable Long copiedAtMs,
+            boolean changesFlowing,
+            RouteStatus.Owed owed,
+            @Nullable Long verifiedAtMs,
             RouteStatus.CopyProgress snapshot,
             List<String> waitingFor) {
         static EntitySummary of(EntityStatus status, HoldReasons holdReasons) {
@@ -142,6 +145,9 @@ final class HealthTools {
                     status.holdReason(),
                     worst.lagMillis(),
                     status.copiedAtMillis(),
+                    status.freshness().changesFlow(),
+                    status.freshness().owed(),
+                    status.freshness().verifiedAtMillis(),
                     worst.copy(),
                     holdReasons.waitingFor(status.entity().id()));
         }

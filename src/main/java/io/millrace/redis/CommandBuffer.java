@@ -99,6 +99,15 @@ public final class CommandBuffer {
         return wire;
     }
 
+    /** Adds another buffer's commands from one index up to, but not including, another. They must not push to lists. */
+    public void append(CommandBuffer other, int from, int to) {
+        for (int command = from; command < to; command++) {
+            int start = other.start(command);
+            begin(other.partId(command), other.stage(command))
+                    .append(other.wire.array(), start, other.start(command + 1) - start);
+        }
+    }
+
     public int count() {
         return count;
     }

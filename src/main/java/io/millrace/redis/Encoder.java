@@ -5,6 +5,7 @@ import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
 import io.millrace.redis.format.Place;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /** Turns the rows of one part, all of one shape, into Redis commands. It does no I/O, and is not thread-safe. */
 public interface Encoder {
@@ -57,6 +58,13 @@ public interface Encoder {
 
     /** Lists those of the row's {@link #places} that two rows could share, were it not for a unique index. */
     default void lookUps(Row row, Consumer<byte[]> each) {}
+
+    /**
+     * Makes the row's next change in this buffer take its {@link #lookUps} from whichever rows hold them, as a copy does.
+     *
+     * @param isCurrent selects the look-ups whose holders are known to be right, which keep them
+     */
+    default void overruleHolders(Row row, Predicate<byte[]> isCurrent, CommandBuffer out) {}
 
     /** Records that two rows of a copy shared one of their {@link #lookUps}. */
     default void copiedKeyConflict(CommandBuffer out) {}

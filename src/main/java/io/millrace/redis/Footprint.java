@@ -95,6 +95,11 @@ public record Footprint(
                 partId, naming, keys, List.of(StaleFields.ANY_FIELD), binaryEncoding, expires, outputs, named);
     }
 
+    /** Returns whether some output has places that only a unique index keeps two rows from sharing. */
+    public boolean hasLookUps() {
+        return parsedOutputs().stream().anyMatch(ParsedOutput::mayConflict);
+    }
+
     public boolean hasUnknownFields() {
         return fields.contains(StaleFields.ANY_FIELD);
     }

@@ -6,8 +6,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.hash.HashFunction;
 import com.google.common.hash.Hashing;
 import io.millrace.model.pipeline.Secret;
+import io.millrace.util.Sha256;
+import java.util.Base64;
 import java.util.HexFormat;
+import java.util.Optional;
 import java.util.function.Supplier;
+import javax.crypto.spec.SecretKeySpec;
 import org.springframework.security.crypto.encrypt.AesGcmBytesEncryptor;
 import org.springframework.security.crypto.encrypt.BytesEncryptor;
 import org.springframework.util.function.SingletonSupplier;
@@ -27,6 +31,7 @@ public final class NoteCipher {
 
     private final Supplier<HashFunction> digests;
     private final Supplier<BytesEncryptor> encryptor;
+    private final Supplier<BytesEncryptor> textEncryptor;
 
     /** @param secret is not asked until the secret is first needed */
     public NoteCipher(Supplier<Secret> secret) {
@@ -34,6 +39,25 @@ public final class NoteCipher {
                 () -> Hashing.hmacSha256(secret.get().reveal().getBytes(UTF_8)));
         encryptor = SingletonSupplier.of(() ->
                 AesGcmBytesEncryptor.withPassword(secret.get().reveal(), SALT).build());
+        // This key takes no time to derive, since every large copy needs it.
+        textEncryptor = SingletonSupplier.of(() -> AesGcmBytesEncryptor.withSecretKey(new SecretKeySpec(
+                        Sha256.of("checkpoint\n" + secret.get().reveal()), "AES"))
+                .build());
+    }
+
+    /** Encrypts a text into one word. */
+    public String sealText(String text) {
+        return Base64.getEncoder().encodeToString(textEncryptor.get().encrypt(text.getBytes(UTF_8)));
+    }
+
+    /** Returns nothing for a word that was not encrypted with this secret. */
+    public Optional<String> openText(String sealed) {
+        try {
+            return Optional.of(
+                    new String(textEncryptor.get().decrypt(Base64.getDecoder().decode(sealed)), UTF_8));
+        } catch (IllegalStateException | IllegalArgumentException foreign) {
+            return Optional.empty();
+        }
     }
 
     /**

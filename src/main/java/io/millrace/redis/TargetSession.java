@@ -35,7 +35,7 @@ public interface TargetSession extends AutoCloseable {
      * Returns an encoder that uses only commands which the account may run. Any thread may call this, and the encoder
      * outlives the session.
      *
-     * @param staleFields what {@link Encoder#copied} removes
+     * @param staleFields what the encoder removes from each row that it writes, which must then be whole
      */
     Encoder encoder(Destination destination, RowShape shape, StaleFields staleFields);
 
@@ -48,6 +48,12 @@ public interface TargetSession extends AutoCloseable {
      * @param sealed whether to encrypt them, because they hold columns that Redis must not show
      */
     RowNotes notes(String partId, String topic, boolean sealed);
+
+    /** Adds the command that forgets which of the part's rows wait for a look-up. Any thread may call this. */
+    void forgetKeyConflicts(String partId, CommandBuffer out);
+
+    /** Returns the cipher for row data that goes into the checkpoint. It outlives the session. */
+    NoteCipher cipher();
 
     /** Waits for the earlier batches, and reads the wanted notes in one round trip, or two if notes lead to others. */
     void readNotes(NoteCache noteCache);

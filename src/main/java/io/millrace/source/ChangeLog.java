@@ -11,6 +11,18 @@ import org.jspecify.annotations.Nullable;
 
 /** The committed changes of a database, in commit order. One thread reads it, and any thread may close it. */
 public interface ChangeLog extends AutoCloseable {
+    /** Returns something that a source has only once its log has been opened, or throws. */
+    static <T> T requireOpened(@Nullable T ofLog) {
+        if (ofLog == null) {
+            throw new Problem(
+                            Problem.Code.SOURCE_BUSY,
+                            "A copy cannot start before the log of this server has been opened.",
+                            "Millrace tries again by itself.")
+                    .exception();
+        }
+        return ofLog;
+    }
+
     /**
      * Returns the position after which reading begins. That is the position asked for, unless the source no longer has
      * what follows it. It is then a later one, and the changes between the two are lost.

@@ -3,7 +3,6 @@ package io.millrace.source;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
-import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
 import java.util.Collection;
@@ -32,26 +31,12 @@ public interface Snapshot extends AutoCloseable {
      * soon as it blocks another session, or when it has stood still for a minute. One thread reads it, and any thread
      * may close it.
      */
-    interface TableCopy extends AutoCloseable {
+    interface TableCopy extends DescribedTable, AutoCloseable {
         /**
          * The copy holds every change up to this position and none after it. Without a cut, this is {@link
          * Position#START}.
          */
         Position cut();
-
-        Table table();
-
-        /**
-         * The table's schema with all that the log knows of its lineage. It waits until the log has been read that far.
-         */
-        default TableSchema awaitLineage() {
-            return table().schema();
-        }
-
-        Baseline baseline();
-
-        /** Returns 0 if the source has no estimate. */
-        long estimatedRows();
 
         /**
          * Throws, naming the value, if two rows have the same values in those columns. Rows with a NULL there do not

@@ -77,6 +77,13 @@ public interface Source extends AutoCloseable {
     Snapshot openSnapshot(boolean withCut, Consumer<Problem> waiting);
 
     /**
+     * Describes tables that are to be read in chunks. The number of queries does not grow with the tables.
+     *
+     * @param inLog whether the reads are to be related to the log, which must have been opened before
+     */
+    TableScan.Group scan(Collection<TableName> tables, boolean inLog);
+
+    /**
      * Reads rows as they are now, once {@code seenUpTo} is visible to queries.
      *
      * @param keyCells the cells of {@code rows} that identify them

@@ -41,9 +41,10 @@ import org.springframework.web.bind.annotation.RestController;
 @RequestMapping("/pipelines/{pipelineId}/commands")
 class CommandController {
     private static final List<String> SYNC_PARAMETERS =
-            List.of("entity", "entitiesId", "groupId", "withSnapshot", "snapshotWriteMethod");
+            List.of("entity", "entitiesId", "groupId", "withSnapshot", "snapshotWriteMethod", "rowsPerSecond");
     private static final List<String> VERIFY_PARAMETERS =
             List.of("entity", "entitiesId", "groupId", "repair", "rowsPerSecond");
+    private static final String RATE = "A limit for each table; with 0 the entity's setting applies";
     private static final String EMPTY_BODY = "{}";
 
     private final CommandService commands;
@@ -62,9 +63,11 @@ class CommandController {
             @PathVariable String pipelineId,
             @RequestParam @Nullable Boolean withSnapshot,
             @RequestParam(defaultValue = "") String snapshotWriteMethod,
+            @Parameter(description = RATE) @RequestParam(defaultValue = "0") long rowsPerSecond,
             HttpServletRequest request)
             throws IOException {
-        return send(pipelineId, request, new Command.Start(withSnapshot, writeMethod(snapshotWriteMethod)));
+        return send(
+                pipelineId, request, new Command.Start(withSnapshot, writeMethod(snapshotWriteMethod), rowsPerSecond));
     }
 
     @Operation(summary = "Hold; changes wait in the journal")
@@ -83,9 +86,11 @@ class CommandController {
             @PathVariable String pipelineId,
             @RequestParam(defaultValue = "true") boolean withSnapshot,
             @RequestParam(defaultValue = "") String snapshotWriteMethod,
+            @Parameter(description = RATE) @RequestParam(defaultValue = "0") long rowsPerSecond,
             HttpServletRequest request)
             throws IOException {
-        return send(pipelineId, request, new Command.Redo(withSnapshot, writeMethod(snapshotWriteMethod)));
+        return send(
+                pipelineId, request, new Command.Redo(withSnapshot, writeMethod(snapshotWriteMethod), rowsPerSecond));
     }
 
     @Operation(summary = "Copy, then hold")
@@ -95,9 +100,10 @@ class CommandController {
     ResponseEntity<String> copyOnce(
             @PathVariable String pipelineId,
             @RequestParam(defaultValue = "") String snapshotWriteMethod,
+            @Parameter(description = RATE) @RequestParam(defaultValue = "0") long rowsPerSecond,
             HttpServletRequest request)
             throws IOException {
-        return send(pipelineId, request, new Command.CopyOnce(writeMethod(snapshotWriteMethod)));
+        return send(pipelineId, request, new Command.CopyOnce(writeMethod(snapshotWriteMethod), rowsPerSecond));
     }
 
     @Operation(summary = "Compare the source with Redis, and repair if asked")
@@ -107,7 +113,7 @@ class CommandController {
     Started verify(
             @PathVariable String pipelineId,
             @RequestParam(defaultValue = "false") boolean repair,
-            @Parameter(description = "0 for no limit") @RequestParam(defaultValue = "0") long rowsPerSecond,
+            @Parameter(description = RATE) @RequestParam(defaultValue = "0") long rowsPerSecond,
             HttpServletRequest request)
             throws IOException {
         Command command = new Command.Verify(repair, rowsPerSecond);

@@ -114,6 +114,9 @@ class StatusController {
             @Nullable Fix deliveryAdvice,
             long lagMs,
             @Nullable Long copiedAtMs,
+            boolean changesFlowing,
+            RouteStatus.Owed owed,
+            @Nullable Long verifiedAtMs,
             CopyProgress snapshot,
             List<TargetStatus> targets,
             @Nullable String owner) {
@@ -139,6 +142,9 @@ class StatusController {
                             .max()
                             .orElseThrow(),
                     status.copiedAtMillis(),
+                    status.freshness().changesFlow(),
+                    status.freshness().owed(),
+                    status.freshness().verifiedAtMillis(),
                     worst.copy(),
                     status.routes().stream().map(TargetStatus::of).toList(),
                     owner);
@@ -153,6 +159,9 @@ class StatusController {
             @Nullable Fix deliveryAdvice,
             long lagMs,
             @Nullable Long copiedAtMs,
+            boolean changesFlowing,
+            RouteStatus.Owed owed,
+            @Nullable Long verifiedAtMs,
             CopyProgress snapshot) {
         static TargetStatus of(RouteStatus route) {
             return new TargetStatus(
@@ -163,6 +172,9 @@ class StatusController {
                     advice(List.of(route)),
                     route.lagMillis(),
                     route.copiedAtMillis(),
+                    route.freshness().changesFlow(),
+                    route.freshness().owed(),
+                    route.freshness().verifiedAtMillis(),
                     route.copy());
         }
     }

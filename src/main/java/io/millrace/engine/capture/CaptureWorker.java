@@ -45,6 +45,7 @@ public final class CaptureWorker {
     private Position furthest = Position.START;
 
     private long failedAtMillis;
+    private long connections;
 
     public CaptureWorker(PipelineContext context, Runnable onAppend) {
         this.context = context;
@@ -100,6 +101,7 @@ public final class CaptureWorker {
                 }
             } finally {
                 context.coverage().setReading(null);
+                context.coverage().setReadMark(null);
             }
         }
     }
@@ -129,6 +131,8 @@ public final class CaptureWorker {
         if (!head.equals(journal.head())) {
             append(head);
         }
+        connections++;
+        markRead(log);
         CapturePlan plan = null;
         long nextTick = System.nanoTime() + TICK_NANOS;
         boolean wait = false;
@@ -151,7 +155,15 @@ public final class CaptureWorker {
                 tick(log);
                 nextTick = System.nanoTime() + TICK_NANOS;
             }
+            if (pending.isEmpty()) {
+                markRead(log);
+            }
         }
+    }
+
+    /** A copy waits for this mark after each chunk, which must not take until the next tick on an idle source. */
+    private void markRead(ChangeLog log) {
+        context.coverage().setReadMark(new Coverage.ReadMark(connections, head, log.position()));
     }
 
     /**

@@ -12,7 +12,7 @@ import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.pipeline.Route;
 import io.millrace.model.problem.Problem;
-import io.millrace.source.Snapshot;
+import io.millrace.source.DescribedTable;
 import io.millrace.transform.ColumnMapper;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -50,7 +50,7 @@ public final class ColumnTracker {
     }
 
     /** Returns the schema of a copy's table. Only exclusions need its lineage, for which the copy may have to wait. */
-    public static TableSchema schemaFor(List<RoutePart> routeParts, Snapshot.TableCopy copy) {
+    public static TableSchema schemaFor(List<RoutePart> routeParts, DescribedTable copy) {
         return routeParts.stream()
                         .allMatch(part ->
                                 part.route().mapping().trace().excluded().isEmpty())

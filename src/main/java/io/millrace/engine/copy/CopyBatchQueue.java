@@ -15,7 +15,7 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The bounded queue that carries one copy or sweep job's batches to the delivery worker. A batch stays in it until
+ * The bounded queue that carries one copy job's batches to the delivery worker. A batch stays in it until
  * Redis has acknowledged it, so that the job survives a lost connection: the checkpoint then tells which batches to
  * send again.
  */
@@ -30,7 +30,6 @@ public final class CopyBatchQueue {
      */
     private static final Duration STALL_TIMEOUT = Duration.ofSeconds(30);
 
-    private final Progress start;
     private final boolean dryRun;
     private final MemoryBudget memory;
     private final Runnable onUpdate;
@@ -62,7 +61,7 @@ public final class CopyBatchQueue {
 
     CopyBatchQueue(Progress start, boolean dryRun, MemoryBudget memory, Runnable onUpdate, LongSupplier nanoClock) {
         this.nanoClock = nanoClock;
-        this.start = start;
+
         this.offered = start;
         this.dryRun = dryRun;
         this.memory = memory;
@@ -132,7 +131,7 @@ public final class CopyBatchQueue {
         }
         return new Problem(
                 Problem.Code.TARGET_ERROR,
-                "Redis took no batch of a copy or a sweep" + time,
+                "Redis took no batch of a copy" + time,
                 "See whether it is frozen, paused or overloaded. Millrace starts again by itself.");
     }
 
@@ -147,7 +146,7 @@ public final class CopyBatchQueue {
         }
     }
 
-    void requireNotCancelled() {
+    private void requireNotCancelled() {
         if (cancelled) {
             throw new CancellationException();
         }
@@ -219,10 +218,6 @@ public final class CopyBatchQueue {
         return batch;
     }
 
-    public synchronized boolean hasAcknowledged() {
-        return acknowledged != null;
-    }
-
     /**
      * Prepares to send the queued batches again on a new session.
      *
@@ -237,15 +232,6 @@ public final class CopyBatchQueue {
             }
         }
         return acknowledged == null || acknowledged.equals(found) ? 0 : -1;
-    }
-
-    /**
-     * Prepares to send a sweep's batches again, which is safe because they are idempotent. Returns false unless the
-     * route still stands where the job began.
-     */
-    public synchronized boolean repeatFrom(@Nullable Progress found) {
-        sent = 0;
-        return start.equals(found);
     }
 
     public synchronized void cancel() {

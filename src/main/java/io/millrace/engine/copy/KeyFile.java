@@ -1,5 +1,7 @@
 package io.millrace.engine.copy;
 
+import com.google.common.hash.HashFunction;
+import com.google.common.hash.Hashing;
 import io.millrace.model.problem.Problem;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -8,78 +10,91 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
+import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.List;
-import java.util.PriorityQueue;
+import java.util.PrimitiveIterator;
+import java.util.stream.LongStream;
 
 /**
- * A set of keys of any size that needs a fixed amount of heap, for example the keys that a copy wrote. It keeps 64 bits
- * of each key's digest, in sorted runs on disk. It never misses a key that was added, and mistakes another key for an
- * added one once in 2^64 / size look-ups.
+ * A set of keys of any size that needs a fixed amount of heap, for example the keys that a copy wrote. It keeps a
+ * fingerprint of 64 bits for each key: the latest in a hash table, and the others in sorted runs on disk. It never
+ * misses a key that was added, and mistakes another key for an added one once in 2^64 / size look-ups. It is
+ * thread-safe.
  */
 public final class KeyFile {
-    private static final int RUN_KEYS = 1 << 19;
+    private static final int RUN_KEYS = 1 << 17;
+
+    /** So many runs of one size are merged into one, which keeps a look-up short however large the set grows. */
+    private static final int RUNS_PER_MERGE = 8;
+
+    private static final int LARGEST_RUN = 1 << 26;
+    private static final long FREE = 0;
+
+    /** The hash has a secret key, so that nobody can choose rows whose fingerprints collide. */
+    private static final HashFunction HASH =
+            Hashing.sipHash24(new SecureRandom().nextLong(), new SecureRandom().nextLong());
 
     private final Path folder;
-    private final MessageDigest digest;
     private final List<LongBuffer> runs = new ArrayList<>();
-    private long[] latest = new long[1024];
+    private long[] latest = new long[16];
     private int latestCount;
-    private boolean sorted = true;
 
     public KeyFile(Path folder) {
         this.folder = folder;
-        try {
-            digest = MessageDigest.getInstance("MD5");
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException(e);
-        }
+    }
+
+    static long fingerprint(byte[] key) {
+        return HASH.hashBytes(key).asLong();
     }
 
     public void add(byte[] key) {
-        if (latestCount == RUN_KEYS) {
-            spill();
-        } else if (latestCount == latest.length) {
-            latest = Arrays.copyOf(latest, 2 * latestCount);
-        }
-        latest[latestCount++] = fingerprint(key);
-        sorted = false;
+        add(fingerprint(key));
     }
 
     public boolean contains(byte[] key) {
-        if (!sorted) {
-            Arrays.sort(latest, 0, latestCount);
-            sorted = true;
-        }
-        long fingerprint = fingerprint(key);
-        return Arrays.binarySearch(latest, 0, latestCount, fingerprint) >= 0
-                || runs.stream().anyMatch(run -> holds(run, fingerprint));
+        return contains(fingerprint(key));
     }
 
-    boolean hasRepeats() {
-        Arrays.sort(latest, 0, latestCount);
-        sorted = true;
-        PriorityQueue<LongBuffer> heads = new PriorityQueue<>(Comparator.comparingLong(run -> run.get(run.position())));
-        runs.forEach(run -> heads.add(run.duplicate()));
-        if (latestCount > 0) {
-            heads.add(LongBuffer.wrap(latest, 0, latestCount));
+    synchronized boolean isEmpty() {
+        return latestCount == 0 && runs.isEmpty();
+    }
+
+    synchronized void add(long fingerprint) {
+        if (latestCount == RUN_KEYS) {
+            spill();
+        } else if (2 * latestCount == latest.length) {
+            long[] full = latest;
+            latest = new long[2 * full.length];
+            Arrays.stream(full).filter(each -> each != FREE).forEach(each -> latest[slotOf(each)] = each);
         }
-        while (!heads.isEmpty()) {
-            LongBuffer run = heads.remove();
-            long least = run.get();
-            if (run.hasRemaining()) {
-                heads.add(run);
-            }
-            LongBuffer next = heads.peek();
-            if (next != null && next.get(next.position()) == least) {
-                return true;
-            }
+        long stored = stored(fingerprint);
+        int slot = slotOf(stored);
+        latestCount += latest[slot] == FREE ? 1 : 0;
+        latest[slot] = stored;
+    }
+
+    synchronized boolean contains(long fingerprint) {
+        long stored = stored(fingerprint);
+        boolean found = latest[slotOf(stored)] != FREE;
+        for (int run = 0; run < runs.size() && !found; run++) {
+            found = holds(runs.get(run), stored);
         }
-        return false;
+        return found;
+    }
+
+    private static long stored(long fingerprint) {
+        return fingerprint == FREE ? 1 : fingerprint;
+    }
+
+    private int slotOf(long fingerprint) {
+        int mask = latest.length - 1;
+        int slot = (int) fingerprint & mask;
+        while (latest[slot] != FREE && latest[slot] != fingerprint) {
+            slot = (slot + 1) & mask;
+        }
+        return slot;
     }
 
     /** This is an interpolation search, which takes few steps because fingerprints are spread evenly. */
@@ -104,12 +119,42 @@ public final class KeyFile {
         return false;
     }
 
-    private long fingerprint(byte[] key) {
-        return ByteBuffer.wrap(digest.digest(key)).getLong();
+    private void spill() {
+        runs.add(write(
+                Arrays.stream(latest).filter(each -> each != FREE).sorted().iterator()));
+        Arrays.fill(latest, FREE);
+        latestCount = 0;
+        while (runs.size() >= RUNS_PER_MERGE) {
+            List<LongBuffer> last = runs.subList(runs.size() - RUNS_PER_MERGE, runs.size());
+            int size = last.get(0).limit();
+            if (size != last.get(RUNS_PER_MERGE - 1).limit() || size == LARGEST_RUN) {
+                return;
+            }
+            LongBuffer merged =
+                    write(merge(last.stream().map(LongBuffer::duplicate).toArray(LongBuffer[]::new)));
+            last.clear();
+            runs.add(merged);
+        }
     }
 
-    private void spill() {
-        Arrays.sort(latest);
+    private static PrimitiveIterator.OfLong merge(LongBuffer[] sorted) {
+        return LongStream.range(0, (long) sorted.length * sorted[0].limit())
+                .map(index -> takeLeast(sorted))
+                .iterator();
+    }
+
+    private static long takeLeast(LongBuffer[] sorted) {
+        LongBuffer least = sorted[0];
+        for (LongBuffer run : sorted) {
+            if (run.hasRemaining()
+                    && (!least.hasRemaining() || run.get(run.position()) < least.get(least.position()))) {
+                least = run;
+            }
+        }
+        return least.get();
+    }
+
+    private LongBuffer write(PrimitiveIterator.OfLong sorted) {
         // The file is deleted on close and the memory mapping outlives it, so nothing is left on disk however the copy
         // ends.
         try (FileChannel file = FileChannel.open(
@@ -117,21 +162,23 @@ public final class KeyFile {
                 StandardOpenOption.READ,
                 StandardOpenOption.WRITE,
                 StandardOpenOption.DELETE_ON_CLOSE)) {
-            ByteBuffer chunk = ByteBuffer.allocate(8192 * Long.BYTES);
-            for (int from = 0; from < RUN_KEYS; from += 8192) {
-                chunk.clear().asLongBuffer().put(latest, from, 8192);
-                while (chunk.hasRemaining()) {
-                    file.write(chunk);
+            ByteBuffer block = ByteBuffer.allocate(8192 * Long.BYTES);
+            while (sorted.hasNext()) {
+                while (sorted.hasNext() && block.hasRemaining()) {
+                    block.putLong(sorted.nextLong());
                 }
+                for (block.flip(); block.hasRemaining(); ) {
+                    file.write(block);
+                }
+                block.clear();
             }
-            runs.add(file.map(FileChannel.MapMode.READ_ONLY, 0, file.size()).asLongBuffer());
+            return file.map(FileChannel.MapMode.READ_ONLY, 0, file.size()).asLongBuffer();
         } catch (IOException e) {
             throw new Problem(
                             Problem.Code.JOURNAL,
                             "A copy cannot note its keys in " + folder + ": " + e.getMessage() + ".",
-                            "Free 8 bytes for each row of the table on that disk.")
+                            "Free 32 bytes for each row of the table on that disk.")
                     .exception(e);
         }
-        latestCount = 0;
     }
 }

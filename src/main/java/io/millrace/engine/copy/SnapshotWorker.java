@@ -6,7 +6,6 @@ import io.millrace.engine.worker.WorkerErrors;
 import io.millrace.engine.worker.WorkerThread;
 import io.millrace.model.change.TableName;
 import io.millrace.model.problem.Problem;
-import io.millrace.redis.Target;
 import io.millrace.source.Snapshot;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -14,11 +13,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * The thread that starts a pipeline's copies, a few tables at a time. Copies that are due together
+ * The thread that starts a pipeline's copies at a cut, a few tables at a time. Copies that are due together
  * share one snapshot of the database.
  */
 public final class SnapshotWorker {
@@ -26,18 +24,17 @@ public final class SnapshotWorker {
     private static final long GATHER_MILLIS = 20;
 
     private final PipelineContext context;
-    private final ThreadFactory jobThreads;
+    private final CopySlots slots;
 
     private final WorkerThread thread;
     private final ProblemState delay;
     private final Queue<CopyRequest> arrivals = new ConcurrentLinkedQueue<>();
     private final List<CopyRequest> waiting = new ArrayList<>();
     private final AtomicInteger copying = new AtomicInteger();
-    private volatile long concurrency = 1;
 
-    public SnapshotWorker(PipelineContext context, ThreadFactory jobThreads) {
+    public SnapshotWorker(PipelineContext context, CopySlots slots) {
         this.context = context;
-        this.jobThreads = jobThreads;
+        this.slots = slots;
         thread = new WorkerThread("snapshot-" + context.pipelineId());
         delay = context.newSourceWarningState();
         context.coverage().onChange(thread::wake);
@@ -48,23 +45,15 @@ public final class SnapshotWorker {
         return thread;
     }
 
-    public void limitTo(long tablesAtOnce) {
-        concurrency = tablesAtOnce;
-    }
-
     public void submit(CopyRequest request) {
         arrivals.add(request);
         thread.wake();
     }
 
-    public SweepQueue newSweepQueue(Target target) {
-        return new SweepQueue(target, jobThreads);
-    }
-
     private void run() {
         while (thread.shouldRun()) {
             gather();
-            boolean began = copying.get() < concurrency && (begin(Cut.EXACT) || begin(Cut.NONE));
+            boolean began = copying.get() < slots.limit() && (begin(Cut.EXACT) || begin(Cut.NONE));
             if (!began) {
                 thread.sleep(waiting.isEmpty() && arrivals.isEmpty() ? Long.MAX_VALUE : 1000);
             }
@@ -92,7 +81,7 @@ public final class SnapshotWorker {
         }
         try {
             copyAll(open(cut, due), due);
-        } catch (RuntimeException failure) {
+        } catch (RuntimeException | Error failure) {
             Problem problem = WorkerErrors.describe(failure);
             due.forEach(request -> request.batchQueue().fail(problem));
         }
@@ -119,26 +108,24 @@ public final class SnapshotWorker {
         TableCopier copier = new TableCopier(context, snapshot);
         AtomicInteger users = new AtomicInteger(byTable.size());
         for (List<CopyRequest> requests : byTable.values()) {
-            while (thread.shouldRun() && copying.get() >= concurrency) {
+            while (thread.shouldRun() && copying.get() >= slots.limit()) {
                 thread.sleep(1000);
             }
             copying.incrementAndGet();
-            jobThreads
-                    .newThread(() -> {
-                        try {
-                            requests.removeIf(request -> request.batchQueue().isCancelled());
-                            if (!requests.isEmpty()) {
-                                copier.copy(requests);
-                            }
-                        } finally {
-                            copying.decrementAndGet();
-                            thread.wake();
-                            if (users.decrementAndGet() == 0) {
-                                snapshot.close();
-                            }
-                        }
-                    })
-                    .start();
+            slots.runFirst(() -> {
+                try {
+                    requests.removeIf(request -> request.batchQueue().isCancelled());
+                    if (!requests.isEmpty()) {
+                        copier.copy(requests);
+                    }
+                } finally {
+                    copying.decrementAndGet();
+                    thread.wake();
+                    if (users.decrementAndGet() == 0) {
+                        snapshot.close();
+                    }
+                }
+            });
         }
     }
 

@@ -1,33 +1,14 @@
 package io.millrace.engine.copy;
 
-import io.millrace.model.change.Position;
-import io.millrace.redis.CommandBuffer;
-import io.millrace.redis.Encoder;
-import io.millrace.redis.Footprint;
 import io.millrace.redis.OrphanSearch;
-import io.millrace.redis.Progress;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 
 /**
- * Carries out a table's truncate on a mirror, by removing the route's keys. The route stays just before the truncate
- * until every key is gone, so a crash repeats the sweep.
+ * The searches that one pass adds to a scan of Redis.
+ *
+ * @param onEnd takes the searches' outcomes, on the scanning thread
  */
-public record SweepJob(long copyId, Position truncate, Footprint footprint, Encoder encoder, BatchSink sink) {
-    CopyBatchQueue batchQueue() {
-        return sink.batchQueue();
-    }
-
-    OrphanSearch search() {
-        return new OrphanSearch(footprint, key -> false, keys -> {
-            CommandBuffer removals = new CommandBuffer(4096);
-            keys.forEach(key -> encoder.remove(key, removals));
-            batchQueue().put(removals, 0, new Progress.Parked(copyId, truncate.justBefore()), false);
-        });
-    }
-
-    void finish(OrphanSearch.Outcome outcome) {
-        TableCopier.attempt(batchQueue(), () -> {
-            sink.accept(outcome);
-            batchQueue().put(new CommandBuffer(0), 0, new Progress.Parked(copyId, truncate), true);
-        });
-    }
-}
+public record SweepJob(
+        List<OrphanSearch> searches, BooleanSupplier isCancelled, Consumer<List<OrphanSearch.Outcome>> onEnd) {}

@@ -11,8 +11,6 @@ import io.millrace.model.change.Row;
 import io.millrace.model.change.RowShape;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.problem.Problem;
-import io.millrace.model.problem.ProblemException;
-import io.millrace.model.problem.RowData;
 import io.millrace.source.Snapshot;
 import io.millrace.transform.ColumnMapper;
 import java.util.ArrayList;
@@ -42,25 +40,26 @@ final class TableCopier {
             TableSchema schema = usedColumns(table, traced);
             for (CopyRequest request : traced) {
                 attempt(request.batchQueue(), () -> {
-                    if (request.plan().readsRows()) {
+                    if (request.plan().hasRows()) {
                         // The narrowed schema lacks the withheld columns, so it cannot show that a stream must wait.
                         request.routePart().requireNoAwaitedColumns(table);
                     }
                     CopyJob job = begin(request, copy, schema);
-                    (request.plan().readsRows() ? jobs : rowless).add(job);
+                    (request.plan().hasRows() ? jobs : rowless).add(job);
                 });
             }
             if (!jobs.isEmpty()) {
                 copy.start(schema);
                 readRows(copy, jobs);
             }
-        } catch (RuntimeException | OutOfMemoryError failure) {
+        } catch (RuntimeException | Error failure) {
             Problem problem = WorkerErrors.describe(failure);
             requests.forEach(request -> request.batchQueue().fail(problem));
             jobs.forEach(CopyJob::release);
             return;
         }
-        // The jobs finish after the table is released, because a sweep can take long and must not block DDL.
+        // The jobs finish after the table is released, because the notes on embedded rows can take long and must not
+        // block DDL.
         jobs.addAll(rowless);
         for (CopyJob job : jobs) {
             attempt(job.batchQueue(), job::finish);
@@ -84,9 +83,7 @@ final class TableCopier {
         RoutePart routePart = request.routePart();
         RowShape shape = routePart.shapeOf(schema);
         boolean hasCut = !copy.cut().equals(Position.START);
-        if (!shape.keys().isEmpty() && !TableFit.hasUniqueKey(copy.table(), shape)) {
-            requireUnique(copy, shape, routePart);
-        }
+        TableFit.requireUniqueRows(copy, shape, routePart);
         if (routePart.needsLog()) {
             TableFit.require(
                     copy.table(),
@@ -94,22 +91,10 @@ final class TableCopier {
                     routePart.destination(),
                     context.source().catalog());
         }
-        request.batchQueue().begin(request.plan().readsRows() ? copy.estimatedRows() : 0);
+        request.batchQueue().begin(request.plan().hasRows() ? copy.estimatedRows() : 0);
 
         NestedCopy nested = routePart.embeds() ? new NestedCopy(routePart, schema, snapshot, context) : null;
         return new CopyJob(request, schema, copy.cut(), hasCut ? copy.baseline() : null, nested, context);
-    }
-
-    private static void requireUnique(Snapshot.TableCopy copy, RowShape shape, RoutePart routePart) {
-        try {
-            copy.requireUnique(TableFit.keyColumns(shape));
-        } catch (ProblemException failure) {
-            if (routePart.quotesKey() || shape.keys().stream().allMatch(key -> shape.writes(key.cell()))) {
-                throw failure;
-            }
-            Problem problem = failure.problem();
-            throw problem.withMessage(RowData.hide(problem.message())).exception();
-        }
     }
 
     private static void readRows(Snapshot.TableCopy copy, List<CopyJob> jobs) {
@@ -134,15 +119,15 @@ final class TableCopier {
                         .toList());
     }
 
-    static void attempt(CopyBatchQueue batchQueue, Runnable work) {
+    private static void attempt(CopyBatchQueue batchQueue, Runnable work) {
         try {
             work.run();
-        } catch (RuntimeException | OutOfMemoryError failure) {
+        } catch (RuntimeException | Error failure) {
             report(batchQueue, failure);
         }
     }
 
-    static void report(CopyBatchQueue batchQueue, Throwable failure) {
+    private static void report(CopyBatchQueue batchQueue, Throwable failure) {
         if (!(failure instanceof CancellationException)) {
             batchQueue.fail(WorkerErrors.describe(failure));
         }

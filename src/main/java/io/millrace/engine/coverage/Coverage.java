@@ -20,6 +20,7 @@ public final class Coverage {
     private volatile @Nullable Published published;
     private volatile @Nullable CapturePlan reading;
     private volatile CaughtUpMark caughtUpMark = new CaughtUpMark(Position.START, 0);
+    private volatile @Nullable ReadMark readMark;
     private volatile boolean anotherServiceReads;
 
     public void onChange(Runnable listener) {
@@ -93,6 +94,22 @@ public final class Coverage {
     public void setCaughtUpMark(CaughtUpMark now) {
         caughtUpMark = now;
     }
+
+    /** Returns how far capture has read, or null while the log is not open. */
+    public @Nullable ReadMark readMark() {
+        return readMark;
+    }
+
+    public void setReadMark(@Nullable ReadMark now) {
+        readMark = now;
+    }
+
+    /**
+     * Capture has read the log up to {@code through}, and found no change after the journal's {@code head}.
+     *
+     * @param connection differs each time the log is opened
+     */
+    public record ReadMark(long connection, Position head, Position through) {}
 
     /** Whether the journal carries a table. The constants are ordered from worst to best. */
     public enum TableState {

@@ -69,7 +69,7 @@ final class BatchSender implements AutoCloseable {
     /** Takes the route off the live lane, and records the position that it has reached. */
     void park(RunningRoute route) {
         if (route.progress() instanceof Progress.Following following) {
-            move(route, new Progress.Parked(following.copyId(), Position.later(live, following.from())));
+            move(route, following.parkedAt(Position.later(live, following.from())));
         }
     }
 
@@ -106,6 +106,19 @@ final class BatchSender implements AutoCloseable {
             throw failure;
         }
         inFlight = receipt;
+    }
+
+    /** Runs the action once Redis has acknowledged every batch that has been sent so far. */
+    void afterSent(Runnable action) {
+        Receipt last = inFlight;
+        if (last == null) {
+            action.run();
+        } else {
+            inFlight = new Receipt(last.reservation(), () -> {
+                last.onSuccess().run();
+                action.run();
+            });
+        }
     }
 
     void await() {

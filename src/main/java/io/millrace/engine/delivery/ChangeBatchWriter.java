@@ -1,40 +1,27 @@
 package io.millrace.engine.delivery;
 
-import static io.millrace.model.problem.Fix.action;
-
-import io.millrace.engine.capture.ColumnTracker;
+import io.millrace.engine.copy.MirrorPass;
 import io.millrace.engine.nested.DocumentsOutdatedException;
 import io.millrace.engine.route.CopyReason;
 import io.millrace.engine.route.CopyRecord;
 import io.millrace.engine.route.RoutePart;
-import io.millrace.engine.route.RowShaper;
-import io.millrace.engine.route.RowWriter;
 import io.millrace.engine.route.TableFit;
 import io.millrace.engine.worker.PipelineContext;
 import io.millrace.model.change.Change;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Operation;
 import io.millrace.model.change.Position;
-import io.millrace.model.change.RowShape;
-import io.millrace.model.change.TableSchema;
-import io.millrace.model.pipeline.Mapping;
-import io.millrace.model.problem.Action;
-import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.NoteCache;
+import io.millrace.redis.Owed;
 import io.millrace.redis.Progress;
-import io.millrace.redis.StaleFields;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.BiPredicate;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Encodes one {@link ChangeBatch} as Redis commands, for all routes of a lane. It filters and computes each change,
@@ -52,6 +39,7 @@ final class ChangeBatchWriter {
     private final Map<RunningRoute, Stop> stops = new HashMap<>();
     private final Map<RunningRoute, RouteShare> shares = new HashMap<>();
     private final NestedRoutes nested;
+    private final RouteWriters writers;
     private final Map<RunningRoute, List<Change>> nestedChanges = new HashMap<>();
     private final Map<RunningRoute, NestedRoutes.Task> tasks = new HashMap<>();
     private boolean hasPartialRows;
@@ -62,6 +50,7 @@ final class ChangeBatchWriter {
         this.context = context;
         this.routes = routes;
         this.sender = sender;
+        writers = new RouteWriters(context, sender.session());
     }
 
     /** @param wants whether a route should receive the change at a position from this batch */
@@ -99,7 +88,7 @@ final class ChangeBatchWriter {
                 collectPage(nested.begin(route, changes, end));
             }
         } catch (DocumentsOutdatedException outdated) {
-            stop(route, changes.get(0).position(), () -> route.outdate(route.copyId(), outdated.reason()));
+            outdate(route, changes.get(0).position(), outdated.reason());
         }
     }
 
@@ -186,14 +175,27 @@ final class ChangeBatchWriter {
     }
 
     private void collect(RunningRoute route, Change change) {
-        RouteWriter writer = writerFor(route, change);
-        if (writer == null) {
+        if (change.operation() == Operation.TRUNCATE && !route.routePart().appends()) {
+            truncate(route, change);
             return;
         }
-        if (change.operation() == Operation.TRUNCATE && !route.routePart().appends()) {
-            truncate(route, change, writer);
-        } else if (change.operation() != Operation.TRUNCATE && !writer.knowsKey(change)) {
-            outdate(route, change, CopyReason.Kind.HISTORY_LOST, "The source logged a change without the row's key.");
+        RouteWriters.Choice choice = writers.choose(route, change);
+        if (choice instanceof RouteWriters.Choice.Write write) {
+            collect(write.writer(), write.change());
+        } else if (choice instanceof RouteWriters.Choice.Outdate outdate) {
+            outdate(route, change.position(), outdate.reason());
+        } else if (choice instanceof RouteWriters.Choice.Fail fail) {
+            stop(route, change.position(), () -> route.fail(fail.problem()));
+        }
+    }
+
+    private void collect(RouteWriter writer, Change change) {
+        RunningRoute route = writer.route();
+        if (change.operation() != Operation.TRUNCATE && !writer.knowsKey(change)) {
+            outdate(
+                    route,
+                    change.position(),
+                    new CopyReason(CopyReason.Kind.HISTORY_LOST, "The source logged a change without the row's key."));
         } else {
             PendingWrite write = new PendingWrite(writer, change);
             writes.add(write);
@@ -212,116 +214,24 @@ final class ChangeBatchWriter {
             if (!write.route().routePart().appends() && write.writer().hasUnreadableKey(write.change())) {
                 // The source cannot be asked for a row with an unreadable key, so only a copy can tell when the row has
                 // been corrected.
+                write.drop();
                 outdate(
                         write.route(),
-                        write.change(),
-                        CopyReason.Kind.OUTDATED,
-                        failure.problem().message());
+                        write.position(),
+                        new CopyReason(
+                                CopyReason.Kind.OUTDATED, failure.problem().message()));
             } else {
                 fail(write, failure.problem());
             }
         }
     }
 
-    private void truncate(RunningRoute route, Change change, RouteWriter writer) {
+    private void truncate(RunningRoute route, Change change) {
         if (sender.session().account().maySweep()) {
-            stop(
-                    route,
-                    change.position(),
-                    () -> route.stopBefore(new RunningRoute.Truncate(change.position(), writer)));
+            stop(route, change.position(), () -> route.stopBefore(change.position()));
         } else {
             context.syncState().amend(route.routePart().key(), route.copyId(), CopyRecord::owingSweep);
         }
-    }
-
-    /** Returns the route's writer for the change's schema, or null after stopping a route that does not fit it. */
-    @SuppressWarnings("ReferenceEquality") // A schema is one instance per segment, and this runs for each change.
-    private @Nullable RouteWriter writerFor(RunningRoute route, Change change) {
-        RouteWriter known = route.writer();
-        TableSchema schema = change.schema();
-        if (known != null && known.schema() == schema) {
-            return known;
-        }
-        RoutePart routePart;
-        try {
-            routePart = ColumnTracker.resolveDoubt(
-                    routePartFor(route, schema),
-                    route.routePart().route().mapping().trace(),
-                    change,
-                    context);
-        } catch (ProblemException untraced) {
-            stop(route, change.position(), () -> route.fail(untraced.problem()));
-            return null;
-        }
-        try {
-            RowShaper shaper = new RowShaper(routePart, schema, context.transforms());
-            if (!routePart.appends() && !matchesCopy(routePart, schema, shaper.shape())) {
-                outdate(route, change, CopyReason.Kind.OUTDATED, "The columns of " + schema.name() + " changed.");
-                return null;
-            }
-            route.setWriter(new RouteWriter(
-                    route, schema, RowWriter.of(routePart, shaper, sender.session(), StaleFields.NONE)));
-            return route.writer();
-        } catch (ProblemException mismatch) {
-            if (mismatch.problem().code() == Problem.Code.EXPRESSION) {
-                stop(route, change.position(), () -> route.fail(mismatch.problem()));
-                return null;
-            }
-            if (routePart.carriesEvents(context.syncState().record(routePart.key()))) {
-                Problem problem = new Problem(
-                        mismatch.problem().code(),
-                        "The next event does not fit the mapping. "
-                                + mismatch.problem().message(),
-                        Fix.of(
-                                        "If the entity began to read that column after the event was made, save the entity as it"
-                                                + " was, let it catch up, and then save the change again. That loses no event. If the table changed:")
-                                .then(mismatch.problem().fix())
-                                .then(
-                                        "As a last resort, {}, which skips the waiting events.",
-                                        action(Action.REDO_WITHOUT_COPY)));
-                stop(route, change.position(), () -> route.fail(problem));
-                return null;
-            }
-            // The table may have been corrected since this change. If it has not, the new copy reports the problem.
-            outdate(
-                    route,
-                    change,
-                    CopyReason.Kind.HISTORY_LOST,
-                    mismatch.problem().message());
-            return null;
-        }
-    }
-
-    /**
-     * Returns the part with the mapping to use for changes of this schema. A change that is older than the current
-     * mapping may not fit it, and is then written under an earlier mapping that it does fit.
-     */
-    private RoutePart routePartFor(RunningRoute route, TableSchema schema) {
-        RoutePart now = route.routePart();
-        List<Mapping> earlier = Stream.concat(
-                        Stream.ofNullable(route.earlierMapping()),
-                        now.mappingsWithLostKeys(context.syncState().record(now.key())))
-                .toList();
-        if (earlier.isEmpty() || context.transforms().fits(now.route().mapping(), schema)) {
-            return now;
-        }
-        return earlier.stream()
-                .filter(mapping -> context.transforms().fits(mapping, schema))
-                .findFirst()
-                .map(now::withMapping)
-                .orElse(now);
-    }
-
-    /**
-     * Returns whether the change has the same fields and columns as the route's copy. A mirror writes only the fields
-     * that its copy recorded, so that the next copy knows which fields to remove.
-     */
-    private boolean matchesCopy(RoutePart routePart, TableSchema schema, RowShape shape) {
-        CopyRecord record = context.syncState().record(routePart.key());
-        Set<String> fields = shape.fields().stream().map(RowShape.Field::name).collect(Collectors.toSet());
-        return record != null
-                && fields.equals(Set.copyOf(record.footprint().fields()))
-                && record.hasColumnsOf(routePart.columnIdsIn(schema));
     }
 
     /**
@@ -372,8 +282,27 @@ final class ChangeBatchWriter {
         stop(write.route(), write.position(), () -> write.route().fail(problem));
     }
 
-    private void outdate(RunningRoute route, Change change, CopyReason.Kind kind, String explanation) {
-        stop(route, change.position(), () -> route.outdate(route.copyId(), new CopyReason(kind, explanation)));
+    /** Stops the route for a new copy, unless the copy under way makes up for the change. */
+    private void outdate(RunningRoute route, Position change, CopyReason reason) {
+        if (!isCoveredByCopy(route, change)) {
+            stop(route, change, () -> route.outdateAtChange(reason));
+        }
+    }
+
+    /** The change may be a delete, so a copy makes up for it only if it sweeps, or if no key can be left behind. */
+    private boolean isCoveredByCopy(RunningRoute route, Position change) {
+        MirrorPass pass = route.pass();
+        Owed owed = route.owed();
+        CopyRecord record = context.syncState().record(route.routePart().key());
+        if (pass == null
+                || owed == null
+                || record == null
+                || pass.schemaCovering(change).isEmpty()) {
+            return false;
+        }
+        boolean wroteNothing = record.phase() == CopyRecord.Phase.UNTOUCHED
+                && writes.stream().noneMatch(write -> write.route().equals(route));
+        return owed.sweeps() || !route.routePart().deletes() || wroteNothing;
     }
 
     private void stop(RunningRoute route, Position change, Runnable recordReason) {
@@ -400,8 +329,7 @@ final class ChangeBatchWriter {
             List<NestedRoutes.Task> finished) {
         Map<String, Progress> fallback() {
             Map<String, Progress> fallback = new HashMap<>();
-            shares.forEach(
-                    (route, share) -> fallback.put(route.id(), new Progress.Parked(route.copyId(), share.start)));
+            shares.forEach((route, share) -> fallback.put(route.id(), route.parkedAt(share.start)));
             return fallback;
         }
 

@@ -6,7 +6,8 @@ import io.millrace.model.status.RouteStatus;
 final class DeliveryCounters {
     private long rowsOfThisCopy;
     private long estimatedRows;
-    private long copyBeganMillis;
+    private long copyBeganMillis = System.currentTimeMillis();
+    private boolean owesWork;
     private long copyMillis;
     private long lastChangeMillis;
     private long copiedRows;
@@ -23,11 +24,25 @@ final class DeliveryCounters {
         rebuilds += rebuild ? 1 : 0;
     }
 
-    synchronized void copied(long rows, long byteCount, long estimate) {
+    /** Records that a copy goes on after so many rows, which an earlier run may have written. */
+    synchronized void copyStandsAt(long rows) {
+        rowsOfThisCopy = rows;
+    }
+
+    synchronized void expect(long rows) {
+        estimatedRows = rows;
+    }
+
+    /** The lag grows while work is owed, however promptly the changes arrive. */
+    synchronized void setOwesWork(boolean owes) {
+        owesWork = owes;
+    }
+
+    synchronized void copied(long rows, long byteCount) {
         rowsOfThisCopy += rows;
         copiedRows += rows;
         bytes += byteCount;
-        estimatedRows = estimate;
+
         copyMillis = System.currentTimeMillis() - copyBeganMillis;
     }
 
@@ -42,7 +57,7 @@ final class DeliveryCounters {
 
     /** Records that Redis has everything that the source had committed at the given time. */
     synchronized void caughtUpAt(long millis) {
-        caughtUpAtMillis = Math.max(caughtUpAtMillis, millis);
+        caughtUpAtMillis = owesWork ? caughtUpAtMillis : Math.max(caughtUpAtMillis, millis);
     }
 
     synchronized long changes() {

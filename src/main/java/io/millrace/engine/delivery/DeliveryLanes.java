@@ -21,6 +21,7 @@ final class DeliveryLanes implements AutoCloseable {
     private final PipelineContext context;
     private final RunningRoutes routes;
     private final BatchSender sender;
+    private final CopyRecords records;
     private final Consumer<RunningRoute> onStop;
     private final BiConsumer<RunningRoute, JournalEntry.Gap> onGap;
     private final Set<RunningRoute> catchingUp = new HashSet<>();
@@ -34,11 +35,13 @@ final class DeliveryLanes implements AutoCloseable {
             PipelineContext context,
             RunningRoutes routes,
             BatchSender sender,
+            CopyRecords records,
             Consumer<RunningRoute> onStop,
             BiConsumer<RunningRoute, JournalEntry.Gap> onGap) {
         this.context = context;
         this.routes = routes;
         this.sender = sender;
+        this.records = records;
         this.onStop = onStop;
         this.onGap = onGap;
         nested = new NestedRoutes(context, sender);
@@ -56,7 +59,7 @@ final class DeliveryLanes implements AutoCloseable {
             sender.moveLive(parked.at());
         }
         if (!sender.live().isAfter(parked.at())) {
-            sender.move(route, new Progress.Following(parked.copyId(), parked.at()));
+            sender.move(route, parked.followingFrom(parked.at()));
             return;
         }
         catchingUp.add(route);
@@ -96,6 +99,11 @@ final class DeliveryLanes implements AutoCloseable {
         List<NestedRoutes.Task> tasks = nested.unfinished();
         tasks.forEach(this::advance);
         return advanceLive(batchSize) || caughtUpSome || (!tasks.isEmpty() && !lacksMemory);
+    }
+
+    /** Returns whether the route's changes are being delivered. */
+    boolean carries(RunningRoute route) {
+        return sender.followers().contains(route) || catchingUp.contains(route) || nested.isBusy(route);
     }
 
     boolean lacksMemory() {
@@ -207,6 +215,11 @@ final class DeliveryLanes implements AutoCloseable {
     private boolean send(ChangeBatchWriter.Written written, MemoryBudget.Reservation reservation) {
         boolean hasCommands = written.commands().count() > 0;
         if (hasCommands) {
+            for (RunningRoute route : written.shares().keySet()) {
+                if (route.pass() != null) {
+                    records.markWriting(route, route.copyId());
+                }
+            }
             reservation.shrinkTo(2L * written.commands().byteSize());
             sender.send(
                     written.commands(), written.fallback(), new BatchSender.Receipt(reservation, written::succeeded));
@@ -230,9 +243,9 @@ final class DeliveryLanes implements AutoCloseable {
         boolean joins = !sender.live().isAfter(end);
         for (RunningRoute route : catchingUp) {
             if (joins) {
-                sender.move(route, new Progress.Following(route.copyId(), end));
+                sender.move(route, route.parkedAt(end).followingFrom(end));
             } else if (end.isAfter(positionOf(route))) {
-                sender.move(route, new Progress.Parked(route.copyId(), end));
+                sender.move(route, route.parkedAt(end));
             }
         }
         if (joins) {
@@ -242,7 +255,7 @@ final class DeliveryLanes implements AutoCloseable {
 
     private void stop(RunningRoute route, ChangeBatchWriter.Stop stop) {
         catchingUp.remove(route);
-        sender.move(route, new Progress.Parked(route.copyId(), stop.at()));
+        sender.move(route, route.parkedAt(stop.at()));
         stop.recordReason().run();
         onStop.accept(route);
     }

@@ -21,6 +21,7 @@ final class DeliverySession implements AutoCloseable {
     private final RunningRoutes routes;
     private final BatchSender sender;
     private final CopyJobs jobs;
+    private final MirrorPasses passes;
     private final DeliveryLanes lanes;
     private final RoutePlanner planner;
     private final Position replayEnd;
@@ -36,16 +37,17 @@ final class DeliverySession implements AutoCloseable {
             PipelineContext context,
             RunningRoutes routes,
             BatchSender sender,
-            CopyJobs jobs,
+            Copies copies,
             Position replayEnd,
             Runnable saveCheckpoint) {
         this.context = context;
         this.routes = routes;
         this.sender = sender;
-        this.jobs = jobs;
+        jobs = copies.jobs();
+        passes = copies.passes();
         this.replayEnd = replayEnd;
-        lanes = new DeliveryLanes(context, routes, sender, unplanned::add, this::outdateAtGap);
-        planner = new RoutePlanner(context, sender.session(), lanes, jobs, saveCheckpoint);
+        lanes = new DeliveryLanes(context, routes, sender, copies.records(), unplanned::add, this::outdateAtGap);
+        planner = new RoutePlanner(context, sender, lanes, copies, saveCheckpoint);
         awaitedMark = context.coverage().caughtUpMark();
         batchSize = routes.destinations().stream()
                 .mapToLong(destination -> destination.settings().get(Setting.BATCH_SIZE))
@@ -62,9 +64,10 @@ final class DeliverySession implements AutoCloseable {
         }
         for (RunningRoute route : routes.all()) {
             sender.load(route);
-            route.setWriter(null);
+            route.forgetWriter();
             route.takeTruncate();
             jobs.resume(route, sender.session(), unplanned::add);
+            passes.reconnect(route, sender.session());
             if (route.job() != null) {
                 // Redis may never have received the batch that parked the route. If the route followed the log while
                 // its copy waits, the changes after the copy's cut would be delivered twice.
@@ -86,6 +89,7 @@ final class DeliverySession implements AutoCloseable {
         }
         boolean lanesMoved = lanes.advance(batchSize);
         boolean jobsMoved = jobs.advance(sender, unplanned::add);
+        jobsMoved |= passes.advance(sender, lanes::positionOf, unplanned::add);
         if (lanesMoved || jobsMoved) {
             unplanned.addAll(jobs.catchingUp());
         } else {
@@ -116,7 +120,9 @@ final class DeliverySession implements AutoCloseable {
     void tick() {
         sender.flush();
         sender.session().check();
-        routes.all()
+        // A copy forgets the conflicts at its start, and knows only at its end whether they have lasted.
+        routes.all().stream()
+                .filter(route -> route.pass() == null)
                 .forEach(route -> route.keyConflictReview()
                         .setConflict(sender.session().keyConflicts().get(route.id())));
         outdateLostStreams();
@@ -167,8 +173,7 @@ final class DeliverySession implements AutoCloseable {
         if (gap.cause() == JournalEntry.Cause.REMOVED) {
             route.missedChanges();
         }
-        route.outdate(
-                route.copyId(),
+        route.outdateAtGap(
                 redisHadThem
                         ? new CopyReason(CopyReason.Kind.TARGET_LOST, "Redis went back in time. " + explanation)
                         : new CopyReason(CopyReason.Kind.HISTORY_LOST, explanation));

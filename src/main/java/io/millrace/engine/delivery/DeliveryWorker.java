@@ -1,6 +1,8 @@
 package io.millrace.engine.delivery;
 
 import io.millrace.engine.capture.TableWatch;
+import io.millrace.engine.copy.MirrorPass;
+import io.millrace.engine.copy.PassStarter;
 import io.millrace.engine.copy.SnapshotWorker;
 import io.millrace.engine.coverage.Coverage;
 import io.millrace.engine.route.RoutePart;
@@ -44,7 +46,7 @@ public final class DeliveryWorker {
     private final Duration takeoverTime;
     private final WorkerThread thread;
     private final RunningRoutes routes;
-    private final CopyJobs jobs;
+    private final Copies copies;
     private final DeliveryTasks tasks;
     private final ProblemState errorState;
     private final ProblemState warningState;
@@ -60,14 +62,23 @@ public final class DeliveryWorker {
     private Position replayEnd = Position.START;
 
     public DeliveryWorker(
-            PipelineContext context, Agent agent, Target target, SnapshotWorker snapshots, Duration takeoverTime) {
+            PipelineContext context,
+            Agent agent,
+            Target target,
+            SnapshotWorker snapshots,
+            PassStarter starter,
+            Duration takeoverTime) {
         this.takeoverTime = takeoverTime;
         this.context = context;
         this.target = target;
         targetId = agent.id();
         thread = new WorkerThread("deliver-" + context.pipelineId() + "-" + targetId);
         routes = new RunningRoutes(context);
-        jobs = new CopyJobs(context, agent, target, snapshots, thread::wake);
+        CopyRecords records = new CopyRecords(context, agent);
+        copies = new Copies(
+                records,
+                new CopyJobs(context, records, snapshots, thread::wake),
+                new MirrorPasses(records, starter, target, thread::wake));
         tasks = new DeliveryTasks(thread::wake);
         String label = "Target " + agent.kind().tag();
         errorState = context.problemState(Notifier.Level.ERROR, targetId, "", label);
@@ -164,8 +175,8 @@ public final class DeliveryWorker {
         thread.awaitEnd(Duration.ofSeconds(10));
         saveCheckpoint();
         if (context.syncState().lease().isHeld()) {
-            jobs.delete(routes.deleted());
-            jobs.retireDeleted();
+            copies.records().delete(routes.deleted());
+            copies.records().retireDeleted();
         }
     }
 
@@ -184,7 +195,7 @@ public final class DeliveryWorker {
                 fail(failure);
             }
         }
-        routes.all().forEach(RunningRoute::endJob);
+        routes.all().forEach(RunningRoute::endWork);
     }
 
     /**
@@ -218,7 +229,7 @@ public final class DeliveryWorker {
         try (BatchSender sender = new BatchSender(session, this::succeeded)) {
             adopt(session, remembered);
             try (DeliverySession delivery =
-                    new DeliverySession(context, routes, sender, jobs, replayEnd, this::saveCheckpoint)) {
+                    new DeliverySession(context, routes, sender, copies, replayEnd, this::saveCheckpoint)) {
                 delivery.begin();
                 deliver(delivery, session, destinations);
             } finally {
@@ -291,10 +302,10 @@ public final class DeliveryWorker {
     private void takeRouteParts() {
         RunningRoutes.Assignment assignment = newRouteParts.getAndSet(null);
         if (assignment != null) {
-            jobs.delete(routes.assign(assignment));
+            copies.records().delete(routes.assign(assignment));
         }
         if (backoff.isDue()) {
-            jobs.retireDeleted();
+            copies.records().retireDeleted();
         }
     }
 
@@ -318,7 +329,8 @@ public final class DeliveryWorker {
         refused = refusal.byPart().keySet();
         refusal.byPart().forEach((partId, problem) -> {
             RunningRoute route = routes.find(partId);
-            if (route != null) {
+            MirrorPass pass = route == null ? null : route.pass();
+            if (route != null && (pass == null || !pass.queue().refuseRows(problem))) {
                 route.fail(problem);
             }
         });
@@ -327,7 +339,7 @@ public final class DeliveryWorker {
     private void fail(Throwable failure) {
         backoff.failed();
         if (backoff.failures() >= FAILURES_THAT_JOBS_OUTLIVE) {
-            routes.all().forEach(RunningRoute::endJob);
+            routes.all().forEach(RunningRoute::endWork);
         }
         if (thread.shouldRun()) {
             Problem problem = WorkerErrors.describe(failure);

@@ -1,5 +1,8 @@
 package io.millrace.engine.delivery;
 
+import io.millrace.engine.copy.LiveWrites;
+import io.millrace.engine.copy.MirrorPass;
+import io.millrace.engine.nested.DocumentsOutdatedException;
 import io.millrace.engine.nested.NestedRoute;
 import io.millrace.engine.nested.PendingDocuments;
 import io.millrace.engine.route.CopyRecord;
@@ -41,13 +44,20 @@ final class NestedRoutes implements AutoCloseable {
      */
     Task begin(RunningRoute route, List<Change> changes, Position end) {
         NestedRoute nestedRoute = nestedRoute(route);
+        MirrorPass pass = route.pass();
+        boolean fillsNotes = pass != null && pass.fillsNotes();
         PendingDocuments documents = new PendingDocuments(
                 nestedRoute,
                 changes,
                 route.routePart().route().allowedOperations(),
                 topic -> sender.session().notes(route.id(), topic, nestedRoute.sealsNotes()),
                 sender::readNotes,
+                fillsNotes,
                 context.scratch());
+        LiveWrites noted = pass != null && fillsNotes ? pass.liveWrites() : null;
+        if (noted != null) {
+            documents.settledNotes(note -> noted.touched(note, end));
+        }
         Task task = new Task(route, documents, changes.get(0).position(), end);
         open.put(route, task);
         return task;
@@ -77,7 +87,7 @@ final class NestedRoutes implements AutoCloseable {
         Map<String, Progress> fallback = new HashMap<>();
         for (Task task : finished) {
             task.documents().trim(commands);
-            fallback.put(task.route().id(), new Progress.Parked(task.route().copyId(), task.end()));
+            fallback.put(task.route().id(), task.route().parkedAt(task.end()));
         }
         if (commands.count() > 0) {
             sender.send(commands, fallback, new BatchSender.Receipt(null, () -> {}));

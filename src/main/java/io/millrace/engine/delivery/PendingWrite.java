@@ -1,11 +1,14 @@
 package io.millrace.engine.delivery;
 
+import io.millrace.engine.copy.LiveWrites;
+import io.millrace.engine.copy.MirrorPass;
 import io.millrace.engine.route.RowShaper;
 import io.millrace.model.change.Change;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowShape;
 import io.millrace.redis.CommandBuffer;
+import io.millrace.redis.Encoder;
 import io.millrace.redis.NoteCache;
 import io.millrace.transform.BadRowException;
 import java.util.function.Consumer;
@@ -150,14 +153,44 @@ final class PendingWrite implements RowShaper.BadRowHandler {
         }
     }
 
+    void drop() {
+        stage = Stage.DROPPED;
+    }
+
     void encode(CommandBuffer out) {
-        if (stage == Stage.SHAPED && isGone() && change.after().isPresent()) {
-            writer.encoder().vanished(change, out);
-        } else if (stage == Stage.SHAPED) {
-            writer.encoder().change(change, out);
+        if (stage == Stage.SHAPED) {
+            encodeRow(out);
         }
         if (deadLetter != null) {
             deadLetter.accept(out);
+        }
+    }
+
+    private void encodeRow(CommandBuffer out) {
+        Encoder encoder = writer.encoder();
+        Row after = change.after();
+        boolean writesRow = after.isPresent() && !isGone();
+        MirrorPass pass = route().pass();
+        LiveWrites noted = pass == null ? null : pass.liveWrites();
+        if (pass != null && writesRow) {
+            encoder.overruleHolders(after, lookUp -> noted != null && noted.knowsHolderOf(lookUp), out);
+        }
+        if (after.isPresent() && isGone()) {
+            encoder.vanished(change, out);
+        } else {
+            encoder.change(change, out);
+        }
+        if (noted == null) {
+            return;
+        }
+        if (writesRow) {
+            noted.written(after, encoder, position());
+        } else if (after.isPresent()) {
+            noted.touched(encoder.key(after), position());
+        }
+        Row before = change.before();
+        if ((!after.isPresent() || writer.movesKey(change)) && !writer.shape().hasBadKey(before)) {
+            noted.touched(encoder.key(after.isPresent() ? before.filledFrom(after) : before), position());
         }
     }
 

@@ -4,13 +4,17 @@ import io.millrace.engine.route.CopyReason;
 import io.millrace.engine.route.CopyRecord;
 import io.millrace.engine.route.NextStep;
 import io.millrace.engine.route.RoutePart;
+import io.millrace.engine.route.SyncStateStore;
 import io.millrace.model.change.Position;
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.Checkpoint;
 import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.Progress;
 import io.millrace.redis.Target;
+import io.millrace.util.Polling;
+import java.time.Duration;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -44,8 +48,11 @@ public final class RouteHandle {
     }
 
     public boolean isCopied() {
+        Progress progress = progress(worker.verified());
         return record != null
-                && NextStep.isComplete(record, progress(worker.verified()))
+                && progress != null
+                && progress.owed() == null
+                && NextStep.isComplete(record, progress)
                 && (routePart.appends() || routePart.routeDefinition().equals(record.routeDefinition()));
     }
 
@@ -77,7 +84,7 @@ public final class RouteHandle {
     /** Has the delivery worker encode and send commands before its next batch, and returns once Redis has them. */
     public void writeBetweenBatches(Consumer<CommandBuffer> encode) {
         worker.tasks().run(routePart.id(), route -> {
-            if (route.job() != null || !isUndisturbed()) {
+            if (route.job() != null || route.pass() != null || !isUndisturbed()) {
                 throw new Problem(
                                 Problem.Code.SOURCE_BUSY,
                                 routePart.entity().name() + " is being copied or swept, and was not repaired.",
@@ -88,6 +95,26 @@ public final class RouteHandle {
             encode.accept(commands);
             return commands;
         });
+    }
+
+    /** Returns whether the route has reached the position in time. It gives up as soon as the route stops following. */
+    public boolean awaitPosition(Position wanted, Duration timeout) {
+        BooleanSupplier hasReached = () -> !wanted.isAfter(position().orElse(wanted));
+        Polling.await(timeout, () -> {
+            if (!hasReached.getAsBoolean() && isFollowing()) {
+                // A position that was reached without a command would otherwise go to Redis only at the next tick.
+                worker.tasks().run(routePart.id(), route -> new CommandBuffer(0));
+            }
+            return hasReached.getAsBoolean() || !isFollowing();
+        });
+        return hasReached.getAsBoolean();
+    }
+
+    /** Stores that a verification which began at that time has left no difference. */
+    public void markVerified(long millis, SyncStateStore syncState) {
+        if (record != null) {
+            syncState.amend(routePart.key(), record.copyId(), known -> known.verifiedAt(millis));
+        }
     }
 
     public void copyAgain(String explanation) {

@@ -4,6 +4,7 @@ import static io.millrace.model.problem.Fix.action;
 import static io.millrace.model.problem.Fix.setting;
 
 import io.millrace.engine.copy.CopyBatchQueue;
+import io.millrace.engine.copy.MirrorPass;
 import io.millrace.engine.coverage.Coverage;
 import io.millrace.engine.route.CopyReason;
 import io.millrace.engine.route.CopyRecord;
@@ -35,63 +36,76 @@ final class RoutePlanner {
     private final PipelineContext context;
     private final TargetSession session;
     private final DeliveryLanes lanes;
-    private final CopyJobs jobs;
+    private final BatchSender sender;
+    private final Copies copies;
     private final Runnable saveCheckpoint;
 
     RoutePlanner(
-            PipelineContext context,
-            TargetSession session,
-            DeliveryLanes lanes,
-            CopyJobs jobs,
-            Runnable saveCheckpoint) {
+            PipelineContext context, BatchSender sender, DeliveryLanes lanes, Copies copies, Runnable saveCheckpoint) {
         this.context = context;
-        this.session = session;
+        this.sender = sender;
+        session = sender.session();
         this.lanes = lanes;
-        this.jobs = jobs;
+        this.copies = copies;
         this.saveCheckpoint = saveCheckpoint;
     }
 
     void plan(RunningRoute route) {
+        Position truncate = route.takeTruncate();
+        if (truncate != null && route.routePart().desiredState().isActive()) {
+            copies.passes().passTruncate(route, truncate, sender);
+        }
         RunningRoute.Job job = route.job();
         Position at = lanes.positionOf(route);
         Coverage.CaughtUpMark mark = context.coverage().caughtUpMark();
         route.forgetEarlierMapping(at, mark);
         if (job != null && route.routePart().continues(job.routePart())) {
             catchUpToCut(route, job.batchQueue(), at, mark);
-            route.report(job.copies() ? State.SNAPSHOT : State.ACTIVE, obstacle(route));
+            report(route, State.SNAPSHOT, obstacle(route));
             return;
         }
         route.endJob();
+        copies.passes().review(route);
+        MirrorPass pass = route.pass();
+        if (pass != null && pass.copies()) {
+            follow(route, State.SNAPSHOT, null);
+            return;
+        }
         CopyRecord record = settledRecord(route);
         if (record != null && record.isFinished() && record.routeDefinition().snapshotOnly()) {
             compareFunctions(route, record);
         } else if (record != null
                 && route.progress() instanceof Progress.Following
-                // Only a copy's sweep removes the note of a key conflict.
+                && route.owed() == null
+                // Only the copy of an account that may sweep removes the note of a key conflict.
                 && session.account().maySweep()
                 && route.keyConflictReview().beginIfDue()) {
             route.outdate(record.copyId(), KeyConflictReview.REASON);
         }
-        RunningRoute.Truncate truncate = route.takeTruncate();
         NextStep step = NextStep.of(
                 route.routePart(),
                 record,
                 route.progress(),
                 route.reasonToCopyAgain(record, at, mark),
                 session.account().maySweep());
-        if (step instanceof NextStep.Deliver && record != null) {
-            deliver(route, record, truncate);
+        if ((step instanceof NextStep.Deliver || step instanceof NextStep.Resume) && record != null) {
+            if (route.owed() != null && pass == null && mayWrite(route)) {
+                copies.passes().resume(route, record, at, session);
+            }
+            follow(route, step instanceof NextStep.Resume ? State.SNAPSHOT : State.ACTIVE, owedSweep(record));
             return;
         }
+        boolean wasLevel = route.isLevel();
+        route.endPass();
         lanes.leave(route);
         if (step instanceof NextStep.Copy copy) {
-            copy(route, copy.reason());
+            copy(route, copy.reason(), wasLevel);
         } else if (step instanceof NextStep.Stop stop) {
-            route.report(State.ERROR, stop.problem());
+            report(route, State.ERROR, stop.problem());
         } else {
             route.succeeded();
             boolean justCopied = route.routePart().desiredState().isActive();
-            route.report(State.HOLD, justCopied ? owedSweep(record) : null);
+            report(route, State.HOLD, justCopied ? owedSweep(record) : null);
         }
     }
 
@@ -108,7 +122,7 @@ final class RoutePlanner {
         batchQueue.catchingUpAt(ended ? null : at);
         if (ended) {
             lanes.leave(route);
-            jobs.releaseBatches(route);
+            copies.jobs().releaseBatches(route);
         } else {
             lanes.enter(route);
         }
@@ -171,28 +185,41 @@ final class RoutePlanner {
         return settled;
     }
 
-    private void deliver(RunningRoute route, CopyRecord record, RunningRoute.@Nullable Truncate truncate) {
-        if (!mayWrite(route)) {
-            lanes.leave(route);
-        } else if (truncate != null) {
-            jobs.sweep(route, truncate, record, session);
-        } else {
+    /** Lets the route's changes flow if they may, beside its pass if it has one. */
+    private void follow(RunningRoute route, State state, @Nullable Problem otherwise) {
+        MirrorPass pass = route.pass();
+        if (pass != null) {
+            pass.queue().setOpen(mayWrite(route));
+        }
+        // An entity without deletes waits for its truncate's sweep. After a crash, nothing would tell the rows that it
+        // has kept since from those that the truncate removed.
+        boolean isReady = pass == null
+                ? route.owed() == null
+                : pass.hasBegun() && (pass.copies() || route.routePart().deletes());
+        if (isReady && mayWrite(route)) {
             lanes.enter(route);
+        } else {
+            lanes.leave(route);
         }
         Problem obstacle = obstacle(route);
-        route.report(State.ACTIVE, obstacle == null ? owedSweep(record) : obstacle);
+        Problem failure = obstacle == null && pass != null ? pass.problem() : obstacle;
+        report(route, state, failure == null ? otherwise : failure);
     }
 
-    private void copy(RunningRoute route, CopyReason reason) {
+    private void report(RunningRoute route, State state, @Nullable Problem problem) {
+        route.report(state, problem, lanes.carries(route));
+    }
+
+    private void copy(RunningRoute route, CopyReason reason, boolean wasLevel) {
         Problem reasonNotToCopy = reasonNotToCopy(route, reason);
         if (reasonNotToCopy == null && mayWrite(route) && route.failedCopies().isDue()) {
             if (reason.kind() == CopyReason.Kind.TARGET_LOST) {
                 route.rebuilds().failed();
             }
             route.setTableProblem(null);
-            jobs.copy(route, reason, session);
+            copies.start(route, reason, wasLevel, session);
         }
-        route.report(State.SNAPSHOT, reasonNotToCopy == null ? obstacle(route) : reasonNotToCopy);
+        report(route, State.SNAPSHOT, reasonNotToCopy == null ? obstacle(route) : reasonNotToCopy);
     }
 
     /** Returns why another copy would only fail in the same way, or null if a copy is worth starting. */

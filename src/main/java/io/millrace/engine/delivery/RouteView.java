@@ -1,5 +1,6 @@
 package io.millrace.engine.delivery;
 
+import io.millrace.engine.copy.MirrorPass;
 import io.millrace.engine.route.CopyRecord;
 import io.millrace.engine.route.NextStep;
 import io.millrace.engine.route.RoutePart;
@@ -24,6 +25,7 @@ public record RouteView(
         long caughtUpAtMillis,
         @Nullable Long copiedAtMillis,
         RouteStatus.CopyProgress copy,
+        RouteStatus.Freshness freshness,
         RouteStatus.Totals totals) {
 
     static RouteView of(
@@ -43,6 +45,10 @@ public record RouteView(
             // HOLD promises that nothing more is written, which is true only once the worker has seen the command.
             state = reported.state();
         }
+        RouteStatus.Freshness freshness = new RouteStatus.Freshness(
+                reported != null && reported.changesFlow() && targetError.current() == null,
+                owed(state, record, route == null ? null : route.progress()),
+                record == null ? null : record.verifiedAtMillis());
         if (route == null) {
             DeliveryCounters none = new DeliveryCounters();
             return new RouteView(
@@ -53,10 +59,12 @@ public record RouteView(
                     none.caughtUpAtMillis(),
                     copiedAt,
                     none.copyProgress(),
+                    freshness,
                     none.totals(0));
         }
         RunningRoute.Job job = route.job();
-        OngoingProblem delay = job == null ? null : job.batchQueue().delay();
+        MirrorPass pass = route.pass();
+        OngoingProblem delay = job != null ? job.batchQueue().delay() : pass == null ? null : pass.delay();
         return new RouteView(
                 state,
                 error == null && current ? route.problem() : error,
@@ -65,7 +73,17 @@ public record RouteView(
                 route.counters().caughtUpAtMillis(),
                 copiedAt,
                 route.counters().copyProgress(),
+                freshness,
                 route.counters().totals(route.timesFailed() + targetError.timesRaised()));
+    }
+
+    private static RouteStatus.Owed owed(State state, @Nullable CopyRecord record, @Nullable Progress progress) {
+        // The planner reports an error only where the route waits for the user to ask for a copy.
+        if (state == State.SNAPSHOT || state == State.ERROR || (record != null && !record.isFinished())) {
+            return RouteStatus.Owed.COPY;
+        }
+        boolean sweeps = (record != null && record.sweepOwed()) || (progress != null && progress.owed() != null);
+        return sweeps ? RouteStatus.Owed.SWEEP : RouteStatus.Owed.NOTHING;
     }
 
     /**

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The log leaves out a large value that did not change. That does no harm if the row's hash exists in Redis and
  * keeps the value, or in a stream entry, which names the missing fields. In every other case the values are read from
- * the source: the key moved, expired or was evicted, the column is never logged, or an expression or an output needs
+ * the source: the key moved, expired or was evicted, the column is never logged, a copy may leave the row out, or an expression or an output needs
  * the value. The values read may be newer than the change, but then a later change brings them too.
  *
  * <p>A bad row is read again in the same way, to see whether it has been corrected.
@@ -139,6 +139,7 @@ final class RowCompleter {
         return write.change().operation() == Operation.INSERT
                 || writer.movesKey(write.change())
                 || writer.hasUnloggedField()
+                || write.route().pass() != null
                 || writer.encoder().needsWholeRows();
     }
 }

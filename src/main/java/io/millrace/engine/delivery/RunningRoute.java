@@ -2,6 +2,8 @@ package io.millrace.engine.delivery;
 
 import io.millrace.engine.capture.TableWatch;
 import io.millrace.engine.copy.CopyBatchQueue;
+import io.millrace.engine.copy.FailedCopies;
+import io.millrace.engine.copy.MirrorPass;
 import io.millrace.engine.coverage.Coverage;
 import io.millrace.engine.route.CopyReason;
 import io.millrace.engine.route.CopyRecord;
@@ -15,6 +17,7 @@ import io.millrace.model.problem.OngoingProblem;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.status.Notifier;
 import io.millrace.model.status.RouteStatus;
+import io.millrace.redis.Owed;
 import io.millrace.redis.Progress;
 import java.time.Duration;
 import java.util.Objects;
@@ -39,13 +42,16 @@ final class RunningRoute {
     private volatile @Nullable Reported reported;
     private volatile @Nullable Progress progress;
     private volatile @Nullable Job job;
+    private volatile @Nullable MirrorPass pass;
     private @Nullable RouteWriter writer;
+    private @Nullable EarlierColumns earlierColumns;
+    private boolean stoppedAtChange;
     private @Nullable OutdatedCopy outdated;
     private @Nullable EarlierMapping earlier;
     private @Nullable CatchUp catchUpToCut;
     private @Nullable Problem tableProblem;
     private TableWatch.@Nullable Result approved;
-    private @Nullable Truncate truncate;
+    private @Nullable Position truncate;
     private boolean awaitsCut;
     private boolean newlyCopied;
     private int timesMissedChanges;
@@ -96,7 +102,8 @@ final class RunningRoute {
                     earlier == null ? routePart.route().mapping() : earlier.mapping(), new CatchUp());
         }
         routePart = next;
-        writer = null;
+        stoppedAtChange &= next.desiredState().isActive();
+        forgetWriter();
         tableProblem = null;
         approved = null;
         timesMissedChanges = 0;
@@ -127,10 +134,19 @@ final class RunningRoute {
         return failedCopies;
     }
 
-    /** Records a failure of the route, and ends its job. */
+    /** Records that Redis has gone back to before some of the copy under way, which cannot be resumed. */
+    void loseCopy() {
+        rebuilds.failed();
+        fail(new Problem(
+                Problem.Code.TARGET_LOST_DATA,
+                "Redis lost part of a copy that was under way.",
+                "Millrace copies again. If this repeats, check Redis's memory limit and why it restarts."));
+    }
+
+    /** Records a failure of the route, and ends its job. A mirror's pass waits until the route works again. */
     void fail(Problem problem) {
         Job failed = job;
-        if (failed != null && failed.copies()) {
+        if (failed != null) {
             failedCopies.add(
                     counters.copyProgress().rowsCopied(), failed.batchQueue().runningTime());
         }
@@ -172,11 +188,11 @@ final class RunningRoute {
         return keyConflictReview;
     }
 
-    void report(RouteStatus.State state, @Nullable Problem problem) {
+    void report(RouteStatus.State state, @Nullable Problem problem, boolean changesFlow) {
         boolean showsConflict = state == RouteStatus.State.ACTIVE
                 || (state == RouteStatus.State.SNAPSHOT && keyConflictReview.isUnderWay());
         lastingError.set(problem == null && showsConflict ? keyConflictReview.conflict() : problem);
-        reported = new Reported(routePart, state);
+        reported = new Reported(routePart, state, changesFlow);
     }
 
     @Nullable
@@ -190,6 +206,47 @@ final class RunningRoute {
 
     void setProgress(@Nullable Progress now) {
         progress = now;
+        counters.setOwesWork(owed() != null);
+    }
+
+    @Nullable
+    Owed owed() {
+        Progress known = progress;
+        return known == null ? null : known.owed();
+    }
+
+    /** Returns the route's progress, which it must have, as it would be at that position. */
+    Progress.Parked parkedAt(Position at) {
+        return Objects.requireNonNull(progress).parkedAt(at);
+    }
+
+    @Nullable
+    MirrorPass pass() {
+        return pass;
+    }
+
+    void begin(MirrorPass begun) {
+        pass = begun;
+    }
+
+    /** Records that the route's changes may flow beside its pass, for which they are written in another way. */
+    void passBegun() {
+        stoppedAtChange = false;
+        forgetWriter();
+    }
+
+    void endPass() {
+        MirrorPass ended = pass;
+        if (ended != null) {
+            ended.cancel();
+            pass = null;
+            forgetWriter();
+        }
+    }
+
+    void endWork() {
+        endJob();
+        endPass();
     }
 
     @Nullable
@@ -216,8 +273,45 @@ final class RunningRoute {
         return writer;
     }
 
-    void setWriter(@Nullable RouteWriter next) {
+    void setWriter(RouteWriter next) {
         writer = next;
+    }
+
+    void forgetWriter() {
+        writer = null;
+        earlierColumns = null;
+    }
+
+    @Nullable
+    EarlierColumns earlierColumns() {
+        return earlierColumns;
+    }
+
+    void setEarlierColumns(EarlierColumns next) {
+        earlierColumns = next;
+    }
+
+    /** Marks the copy as outdated by the route's next change, from which a mirror goes on under its new copy. */
+    void outdateAtChange(CopyReason reason) {
+        outdate(copyId(), reason);
+        stoppedAtChange = true;
+    }
+
+    /** Marks the copy as outdated because the journal lacks the route's next changes. */
+    void outdateAtGap(CopyReason reason) {
+        outdate(copyId(), reason);
+        stoppedAtChange = false;
+    }
+
+    /** Returns whether the route was getting its changes until a moment ago. */
+    boolean isLevel() {
+        return stoppedAtChange || progress instanceof Progress.Following;
+    }
+
+    /** Returns whether that copy is outdated in a way that its pass cannot outlast. */
+    boolean mustReplace(long copyId) {
+        OutdatedCopy found = outdatedCopy(copyId);
+        return found != null && found.catchUp() == null;
     }
 
     /**
@@ -232,11 +326,11 @@ final class RunningRoute {
     }
 
     /**
-     * Marks the copy as outdated like {@link #outdate}, but a route that appends first receives the changes that the
-     * log does have.
+     * Marks the copy as outdated like {@link #outdate}, but a route that appends first receives the changes that the log
+     * does have. A mirror first ends its pass, which would never sweep if such findings came more often than it takes.
      */
     void outdateOnceCaughtUp(long copyId, CopyReason reason) {
-        if (!routePart.appends()) {
+        if (!routePart.appends() && pass == null) {
             outdate(copyId, reason);
         } else if (outdatedCopy(copyId) == null) {
             outdated = new OutdatedCopy(copyId, reason, new CatchUp());
@@ -258,7 +352,9 @@ final class RunningRoute {
         if (found == null) {
             return null;
         }
-        return found.catchUp() == null || found.catchUp().isDone(at, mark) ? found.reason() : null;
+        boolean waits = found.catchUp() != null
+                && (routePart.appends() ? !found.catchUp().isDone(at, mark) : owed() != null);
+        return waits ? null : found.reason();
     }
 
     /**
@@ -344,14 +440,14 @@ final class RunningRoute {
         overhead = bytes;
     }
 
-    void stopBefore(Truncate stoppedAt) {
+    void stopBefore(Position stoppedAt) {
         truncate = stoppedAt;
     }
 
     /** Returns the truncate before which the route has stopped, if any, and forgets it. */
     @Nullable
-    Truncate takeTruncate() {
-        Truncate stoppedAt = truncate;
+    Position takeTruncate() {
+        Position stoppedAt = truncate;
         truncate = null;
         return stoppedAt;
     }
@@ -380,16 +476,10 @@ final class RunningRoute {
     }
 
     /** The state to report for the route, and the definition of the route to which that state applies. */
-    record Reported(RoutePart routePart, RouteStatus.State state) {}
+    record Reported(RoutePart routePart, RouteStatus.State state, boolean changesFlow) {}
 
-    /**
-     * A copy or a sweep that is under way.
-     *
-     * @param copies true for a copy; false for the sweep that carries out a truncate
-     */
-    record Job(RoutePart routePart, CopyBatchQueue batchQueue, boolean copies) {}
-
-    record Truncate(Position position, RouteWriter writer) {}
+    /** A copy at a cut that is under way. */
+    record Job(RoutePart routePart, CopyBatchQueue batchQueue) {}
 
     /**
      * The reason why a copy has to be made again.

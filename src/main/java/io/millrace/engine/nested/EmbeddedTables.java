@@ -1,22 +1,58 @@
 package io.millrace.engine.nested;
 
 import io.millrace.engine.route.NestedSchema;
+import io.millrace.engine.route.RoutePart;
 import io.millrace.engine.route.TableFit;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Table;
+import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.pipeline.Embed;
 import io.millrace.model.pipeline.Mapping;
 import io.millrace.source.Baseline;
 import io.millrace.source.Catalog;
+import io.millrace.source.DescribedTable;
 import io.millrace.source.TableCheck;
 import io.millrace.transform.ColumnMapper;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 
-/** Applies the table watch's checks to an entity's embedded tables. */
+/** Describes an entity's embedded tables for a copy, and applies the table watch's checks to them. */
 public final class EmbeddedTables {
     private EmbeddedTables() {}
+
+    /**
+     * Returns the form that a copy gives the entity's documents, and throws if an embedded table no longer fits.
+     *
+     * @param describer passes a table's description to the consumer
+     */
+    public static NestedSchema describe(
+            RoutePart routePart,
+            TableSchema root,
+            BiConsumer<TableName, Consumer<DescribedTable>> describer,
+            Catalog catalog) {
+        Mapping mapping = routePart.route().mapping();
+        List<TableSchema> embedded = new ArrayList<>();
+        List<Baseline> baselines = new ArrayList<>();
+        for (Embed embed : Embed.flatten(mapping.embeds())) {
+            describer.accept(embed.table(), described -> {
+                embedded.add(EmbedNode.select(embed, described.table().schema()));
+                baselines.add(described.baseline());
+                if (routePart.needsLog()) {
+                    requireFollowable(embed, described.table(), catalog);
+                }
+            });
+        }
+        boolean sealed =
+                EmbedTree.of(mapping, root, embedded).all().stream().anyMatch(EmbedNode::notesHoldUnwrittenColumns);
+        return new NestedSchema(
+                root.withColumns(new ColumnMapper(mapping, root).usedColumns()),
+                embedded,
+                baselines,
+                sealed ? Boolean.TRUE : null);
+    }
 
     /**
      * Returns the schema with the baselines to store for the next check. Throws {@link DocumentsOutdatedException} if
@@ -64,7 +100,7 @@ public final class EmbeddedTables {
         }
     }
 
-    static void requireFollowable(Embed embed, Table table, Catalog catalog) {
+    public static void requireFollowable(Embed embed, Table table, Catalog catalog) {
         TableFit.require(table, new ColumnMapper(embed.logged(), table.schema()).shape(), List.of(), catalog);
     }
 }

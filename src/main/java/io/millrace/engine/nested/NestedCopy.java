@@ -3,25 +3,16 @@ package io.millrace.engine.nested;
 import io.millrace.engine.route.NestedSchema;
 import io.millrace.engine.route.RoutePart;
 import io.millrace.engine.worker.PipelineContext;
-import io.millrace.model.change.Column;
-import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.TableSchema;
-import io.millrace.model.pipeline.Embed;
-import io.millrace.model.pipeline.Mapping;
-import io.millrace.redis.RowNotes;
-import io.millrace.source.Baseline;
 import io.millrace.source.EmbeddingSource;
 import io.millrace.source.RowFinder;
 import io.millrace.source.Snapshot;
-import io.millrace.transform.ColumnMapper;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -41,24 +32,17 @@ public final class NestedCopy implements AutoCloseable {
     /** Throws if an embedded table no longer fits. */
     public NestedCopy(RoutePart routePart, TableSchema root, Snapshot snapshot, PipelineContext context) {
         this.snapshot = snapshot;
-        Mapping mapping = routePart.route().mapping();
-        List<TableSchema> embedded = new ArrayList<>();
-        List<Baseline> baselines = new ArrayList<>();
-        for (Embed embed : Embed.flatten(mapping.embeds())) {
-            try (Snapshot.TableCopy copy = snapshot.open(embed.table())) {
-                embedded.add(EmbedNode.select(embed, copy.table().schema()));
-                baselines.add(copy.baseline());
-                if (routePart.needsLog()) {
-                    EmbeddedTables.requireFollowable(
-                            embed, copy.table(), context.source().catalog());
-                }
-            }
-        }
+        nestedSchema = EmbeddedTables.describe(
+                routePart,
+                root,
+                (table, taker) -> {
+                    try (Snapshot.TableCopy copy = snapshot.open(table)) {
+                        taker.accept(copy);
+                    }
+                },
+                context.source().catalog());
         // The rows that are added may have more columns, which other routes use.
-        List<Column> used = new ColumnMapper(mapping, root).usedColumns();
-        tree = EmbedTree.of(mapping, root, embedded);
-        boolean sealed = tree.all().stream().anyMatch(EmbedNode::notesHoldUnwrittenColumns);
-        nestedSchema = new NestedSchema(root.withColumns(used), embedded, baselines, sealed ? Boolean.TRUE : null);
+        tree = EmbedTree.of(routePart.route().mapping(), root, nestedSchema.embedded());
         documents = DocumentBuilder.of(routePart, tree, context.transforms());
     }
 
@@ -113,24 +97,12 @@ public final class NestedCopy implements AutoCloseable {
         };
     }
 
-    /** Passes on the note of each embedded row that needs one, including rows that no document holds yet. */
-    public void readNotes(Function<String, RowNotes> byTopic, NoteTaker taker) {
-        for (EmbedNode node : tree.all().stream().filter(EmbedNode::needsNotes).toList()) {
-            List<Column> key = node.key().columns(node.schema());
-            List<Column> link = node.link().columns(node.schema());
-            TableSchema read = node.schema()
-                    .withColumns(node.schema().columns().stream()
-                            .filter(column -> key.contains(column) || link.contains(column))
-                            .toList());
-            CellSelector keyCells = CellSelector.ofLogged(key, read);
-            CellSelector linkCells = CellSelector.ofLogged(link, read);
-            RowNotes notes = byTopic.apply(ParentNote.topic(node));
-            try (Snapshot.TableCopy copy = snapshot.open(node.table())) {
-                copy.start(read);
-                for (Row row = copy.next(); row != null; row = copy.next()) {
-                    ParentNote note = new ParentNote(Position.START, Set.of(CellSelector.bytes(linkCells.of(row))));
-                    taker.take(notes, CellSelector.id(keyCells.of(row)), note.toBytes());
-                }
+    /** Passes on each row that one of those notes is made of. */
+    public void read(ParentNotes notes, Consumer<Row> each) {
+        try (Snapshot.TableCopy copy = snapshot.open(notes.read().name())) {
+            copy.start(notes.read());
+            for (Row row = copy.next(); row != null; row = copy.next()) {
+                each.accept(row);
             }
         }
     }
@@ -142,10 +114,5 @@ public final class NestedCopy implements AutoCloseable {
             finder.close();
             finder = null;
         }
-    }
-
-    @FunctionalInterface
-    public interface NoteTaker {
-        void take(RowNotes notes, byte[] id, byte[] value);
     }
 }

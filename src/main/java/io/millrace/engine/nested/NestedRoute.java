@@ -21,6 +21,11 @@ public record NestedRoute(EmbeddingSource source, EmbedTree tree, DocumentBuilde
                 embedding, tree, DocumentBuilder.of(routePart, tree, transforms), nestedSchema.sealsNotes());
     }
 
+    /** Builds the documents of the first few rows, at least one, with what they embed now. */
+    public List<Row> documentsOfFirst(List<Row> roots) {
+        return documents.build(roots, source.finder(List.of())).documents();
+    }
+
     List<Row> fetch(List<Row> rows) {
         return source.fetch(tree.root(), tree.key().indexes(), rows, Transaction.NONE);
     }

@@ -2,6 +2,7 @@ package io.millrace.engine.nested;
 
 import io.millrace.model.change.Change;
 import io.millrace.model.change.Operation;
+import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.Transaction;
 import io.millrace.redis.CommandBuffer;
@@ -16,6 +17,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The document writes that a batch of changes requires of one route, handed out page by page. The changes to the
@@ -40,6 +42,7 @@ public final class PendingDocuments implements AutoCloseable {
      * @param changes at least one change, to any of the entity's tables
      * @param notes returns the entity's notes on a topic
      * @param readNotes reads the requested notes from Redis
+     * @param notesAreIncomplete whether a copy is still writing the notes, and will write every document afterwards
      */
     public PendingDocuments(
             NestedRoute nestedRoute,
@@ -47,6 +50,7 @@ public final class PendingDocuments implements AutoCloseable {
             Set<Operation> allowed,
             Function<String, RowNotes> notes,
             Consumer<NoteCache> readNotes,
+            boolean notesAreIncomplete,
             Path scratch) {
         this.nestedRoute = nestedRoute;
         tree = nestedRoute.tree();
@@ -59,7 +63,7 @@ public final class PendingDocuments implements AutoCloseable {
                             change.schema().name().equals(tree.root().name()) && allowed.contains(change.operation()))
                     .forEach(this::addOwn);
             tree.all().forEach(node -> addEmbedded(node, changes, notes));
-            findOldParents(readNotes);
+            findOldParents(readNotes, notesAreIncomplete);
         } catch (RuntimeException failure) {
             parentResolver.close();
             throw failure;
@@ -106,6 +110,18 @@ public final class PendingDocuments implements AutoCloseable {
                 : root;
     }
 
+    /** Passes on the name of each note that the changes settle without the help of an earlier note. */
+    public void settledNotes(Consumer<byte[]> each) {
+        for (TrackedEmbed embed : tracked) {
+            embed.changes().stream()
+                    .filter(change -> !change.newLink().hasUnchanged())
+                    .flatMap(change -> Stream.of(change.oldKey(), change.newKey()))
+                    .filter(Row::isPresent)
+                    .forEach(
+                            key -> each.accept(ParentNotes.name(ParentNote.topic(embed.node()), CellSelector.id(key))));
+        }
+    }
+
     /** Adds the row notes to the batch that has the last page. */
     public void writeNotes(CommandBuffer out) {
         tracked.forEach(
@@ -146,7 +162,10 @@ public final class PendingDocuments implements AutoCloseable {
                 .toList();
         if (node.needsNotes()) {
             tracked.add(new TrackedEmbed(
-                    node, notes.apply(ParentNote.topic(node)), new OldParentTracker(node.table(), embeddedChanges)));
+                    node,
+                    embeddedChanges,
+                    notes.apply(ParentNote.topic(node)),
+                    new OldParentTracker(node.table(), embeddedChanges)));
             return;
         }
         for (EmbeddedChange embedded : embeddedChanges) {
@@ -155,7 +174,13 @@ public final class PendingDocuments implements AutoCloseable {
         }
     }
 
-    private void findOldParents(Consumer<NoteCache> read) {
+    /** Returns a note that is valid for any change, and has whichever parents the stored one names. */
+    private static byte[] bestGuess(byte[] stored) {
+        ParentNote note = ParentNote.parse(stored);
+        return new ParentNote(Position.START, note == null ? Set.of() : note.links()).toBytes();
+    }
+
+    private void findOldParents(Consumer<NoteCache> read, boolean notesAreIncomplete) {
         NoteCache noteCache = new NoteCache();
         tracked.forEach(
                 each -> each.tracker().keysToRead().forEach(key -> each.notes().want(key, noteCache)));
@@ -164,7 +189,10 @@ public final class PendingDocuments implements AutoCloseable {
         }
         for (TrackedEmbed each : tracked) {
             each.tracker()
-                    .follow(key -> each.notes().get(key, noteCache))
+                    .follow(key -> {
+                        byte[] stored = each.notes().get(key, noteCache);
+                        return notesAreIncomplete ? bestGuess(stored) : stored;
+                    })
                     .forEach(link -> parentResolver.start(each.node(), link));
         }
     }
@@ -233,7 +261,8 @@ public final class PendingDocuments implements AutoCloseable {
         parentResolver.close();
     }
 
-    private record TrackedEmbed(EmbedNode node, RowNotes notes, OldParentTracker tracker) {}
+    private record TrackedEmbed(
+            EmbedNode node, List<EmbeddedChange> changes, RowNotes notes, OldParentTracker tracker) {}
 
     /** One document to write or remove, with the columns of the entity's own table. */
     private static final class DueDocument {

@@ -1,14 +1,13 @@
 package io.millrace.engine.route;
 
 import io.millrace.model.pipeline.DesiredState.WriteMethod;
-import io.millrace.redis.Destination;
 import io.millrace.redis.Footprint;
+import io.millrace.redis.Owed;
 import io.millrace.redis.Progress;
-import io.millrace.redis.StaleFields;
 import io.millrace.source.Baseline;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,20 +28,19 @@ public record CopyPlan(
         @Nullable Progress progress,
         List<Footprint> inherited,
         boolean touched,
-        boolean maySweep,
         long requestedAtMillis) {
 
     public CopyPlan withRoutePart(RoutePart next) {
-        return new CopyPlan(copyId, next, reason, previous, progress, inherited, touched, maySweep, requestedAtMillis);
+        return new CopyPlan(copyId, next, reason, previous, progress, inherited, touched, requestedAtMillis);
     }
 
     public boolean hasRows() {
         return reason.kind() != CopyReason.Kind.FROM_NOW;
     }
 
-    /** Returns whether the table has to be read. For a cache that is only invalidated, the sweep alone is enough. */
-    public boolean readsRows() {
-        return hasRows() && routePart.destination().role() != Destination.Role.INVALIDATE;
+    /** Returns whether a position that the route reached under its previous copy is still valid. */
+    public boolean followsSameLog() {
+        return previous != null && routePart.routeDefinition().followsSameLog(previous.routeDefinition());
     }
 
     public boolean needsMarker() {
@@ -55,8 +53,7 @@ public record CopyPlan(
             Map<String, Integer> columnIds,
             @Nullable Baseline baseline,
             @Nullable NestedSchema nestedSchema) {
-        boolean owesSweep =
-                (!maySweep && !sweeps(footprint).isEmpty()) || (previous != null && previous.sweepOwed() && !hasRows());
+        boolean owesSweep = previous != null && previous.sweepOwed() && !hasRows();
         return new CopyRecord(
                 copyId,
                 routePart.desiredState().request(),
@@ -72,34 +69,18 @@ public record CopyPlan(
                 columnIds,
                 requestedAtMillis,
                 null,
-                progress == null ? null : CopyRecord.EarlierCopy.of(progress));
+                progress == null ? null : CopyRecord.EarlierCopy.of(progress),
+                null);
     }
 
-    public StaleFields staleFields(Footprint footprint) {
-        return StaleFields.of(earlier(footprint), footprint);
-    }
-
-    /**
-     * Returns the earlier keys that must be removed before the first row, because the copy needs the same keys for
-     * another Redis type.
-     */
-    public List<Footprint> obstructions(Footprint footprint) {
-        return hasRows()
-                ? earlier(footprint).stream()
-                        .flatMap(old -> old.inTheWayOf(footprint).stream())
-                        .toList()
-                : List.of();
-    }
-
-    /** Returns the footprints to sweep for orphans once the rows are written. */
-    public List<Footprint> sweeps(Footprint footprint) {
-        if (routePart.appends() || !hasRows()) {
-            return List.of();
-        }
+    /** Returns whether a mirror's copy removes those of its own keys that no row has. */
+    public boolean sweepsOwnKeys(Footprint footprint) {
         // If deletes are not delivered, the user wants to keep the keys of deleted rows, and they exist nowhere else.
         boolean hasOrphans = touched && routePart.deletes();
-        boolean sweepPending = previous != null && hasOrphans && (!previous.isFinished() || previous.sweepOwed());
-        boolean sweepsOwnKeys = sweepPending
+        Owed owed = progress == null ? null : progress.owed();
+        boolean sweepPending = (owed != null && owed.sweeps())
+                || (previous != null && hasOrphans && (!previous.isFinished() || previous.sweepOwed()));
+        return sweepPending
                 || switch (method()) {
                     case AUTOMATIC -> hasOrphans;
                     // A copy overwrites the row notes that say where a row's look-ups were, so only a sweep can find
@@ -107,20 +88,34 @@ public record CopyPlan(
                     case OVERWRITE -> hasOrphans && !footprint.outputs().isEmpty();
                     case REPLACE -> true;
                 };
-        List<Footprint> sweeps = new ArrayList<>();
-        earlier(footprint).stream()
-                // A footprint with unknown fields only repeats the keys of another footprint.
-                .filter(old -> !old.hasUnknownFields())
-                .flatMap(old -> routePart.deletes() ? Stream.of(old) : old.givenUpBy(footprint).stream())
-                .forEach(old -> old.besides(footprint).ifPresent(sweeps::add));
-        if (sweepsOwnKeys) {
-            sweeps.add(footprint);
-        }
-        return sweeps;
     }
 
-    private List<Footprint> earlier(Footprint footprint) {
-        return mappings(footprint).left();
+    /** Returns the cursor of the copy that this one interrupts, unless the user has asked for a fresh start since. */
+    public Optional<String> interruptedCursor() {
+        return previous == null
+                        || previous.request() != routePart.desiredState().request()
+                        || !followsSameLog()
+                ? Optional.empty()
+                : Optional.ofNullable(progress).map(Progress::owed).map(Owed::cursor);
+    }
+
+    /**
+     * Returns whether the notes on embedded rows that Redis may have are of no use to this copy. Notes that stay let
+     * changes find their documents while the copy writes the notes again.
+     */
+    public boolean dropsNotes(@Nullable NestedSchema next) {
+        NestedSchema last = previous == null ? null : previous.nestedSchema();
+        if (previous == null || last == null) {
+            return previous == null && touched && next != null;
+        }
+        boolean sameNotes = next != null
+                && next.embedded().equals(last.embedded())
+                && next.sealsNotes() == last.sealsNotes()
+                && previous.routeDefinition()
+                        .mapping()
+                        .embeds()
+                        .equals(routePart.routeDefinition().mapping().embeds());
+        return routePart.appends() || reason.kind() != CopyReason.Kind.OUTDATED || !sameNotes;
     }
 
     private EarlierMappings mappings(Footprint footprint) {

@@ -6,6 +6,7 @@ import io.millrace.model.change.Column;
 import io.millrace.model.pipeline.Mapping;
 import io.millrace.redis.Footprint;
 import io.millrace.redis.Progress;
+import io.millrace.redis.StaleFields;
 import io.millrace.source.Baseline;
 import io.millrace.transform.ColumnMapper;
 import java.util.List;
@@ -31,6 +32,7 @@ import org.jspecify.annotations.Nullable;
  * @param formerKeys the key columns that the route had before those of its definition, the latest first; null if it had
  *     no others
  * @param replaces what Redis had when this copy began; null if it had nothing, and once the copy is finished
+ * @param verifiedAtMillis when the last verification began that left no difference; null if there has been none
  */
 public record CopyRecord(
         long copyId,
@@ -47,7 +49,8 @@ public record CopyRecord(
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Map<String, Integer> columnIds,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Long beganAtMillis,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<FormerKey> formerKeys,
-        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable EarlierCopy replaces) {
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable EarlierCopy replaces,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Long verifiedAtMillis) {
     private static final int REMEMBERED_KEYS = 8;
 
     public enum Phase {
@@ -63,7 +66,7 @@ public record CopyRecord(
     /** @param complete whether Redis had all of that copy */
     public record EarlierCopy(long copyId, boolean complete) {
         static EarlierCopy of(Progress progress) {
-            return new EarlierCopy(progress.copyId(), !(progress instanceof Progress.Copying));
+            return new EarlierCopy(progress.copyId(), !progress.lacksCopy());
         }
     }
 
@@ -107,6 +110,31 @@ public record CopyRecord(
                 .toList();
     }
 
+    /** Returns what the copy removes from each key that it writes. */
+    public StaleFields staleFields() {
+        return StaleFields.of(earlier.left(), footprint);
+    }
+
+    /**
+     * Returns the earlier keys that must be removed before the first row, because the copy needs the same keys for
+     * another Redis type.
+     */
+    public List<Footprint> obstructions() {
+        return earlier.left().stream()
+                .flatMap(old -> old.inTheWayOf(footprint).stream())
+                .toList();
+    }
+
+    /** Returns the footprints of earlier mappings that are swept once the rows are written. */
+    public List<Footprint> earlierSweeps(RoutePart routePart) {
+        return earlier.left().stream()
+                // A footprint with unknown fields only repeats the keys of another footprint.
+                .filter(old -> !old.hasUnknownFields())
+                .flatMap(old -> routePart.deletes() ? Stream.of(old) : old.givenUpBy(footprint).stream())
+                .flatMap(old -> old.besides(footprint).stream())
+                .toList();
+    }
+
     public CopyRecord writing() {
         return phase == Phase.UNTOUCHED ? with(Phase.WRITING, earlier, sweepOwed, hasRows) : this;
     }
@@ -118,6 +146,26 @@ public record CopyRecord(
     public CopyRecord finished() {
         EarlierMappings remaining = sweepOwed || Boolean.FALSE.equals(hasRows) ? earlier : earlier.swept();
         return with(Phase.FINISHED, remaining, sweepOwed, hasRows);
+    }
+
+    public CopyRecord verifiedAt(long millis) {
+        return new CopyRecord(
+                copyId,
+                request,
+                automatic,
+                phase,
+                routeDefinition,
+                footprint,
+                earlier,
+                baseline,
+                nestedSchema,
+                sweepOwed,
+                hasRows,
+                columnIds,
+                beganAtMillis,
+                formerKeys,
+                replaces,
+                millis);
     }
 
     public CopyRecord owingSweep() {
@@ -155,7 +203,8 @@ public record CopyRecord(
                 newColumnIds,
                 beganAtMillis,
                 newKeys.equals(routeDefinition.mapping().keys()) ? formerKeys : keysSoFar(),
-                replaces);
+                replaces,
+                verifiedAtMillis);
     }
 
     /**
@@ -183,6 +232,7 @@ public record CopyRecord(
                 columnIds,
                 beganAtMillis,
                 formerKeys,
-                newPhase == Phase.FINISHED ? null : replaces);
+                newPhase == Phase.FINISHED ? null : replaces,
+                verifiedAtMillis);
     }
 }

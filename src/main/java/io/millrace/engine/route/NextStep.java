@@ -25,6 +25,9 @@ public sealed interface NextStep {
 
     record Copy(CopyReason reason) implements NextStep {}
 
+    /** A mirror goes on with its copy from where the checkpoint says, and delivers changes meanwhile. */
+    record Resume() implements NextStep {}
+
     /** The route waits for the user, because it must not repair this problem by itself. */
     record Stop(Problem problem) implements NextStep {
         public Stop {
@@ -60,7 +63,9 @@ public sealed interface NextStep {
             return begin(wanted);
         }
         if (!record.isFinished()) {
-            return retryUnfinished(wanted, record);
+            return reasonToCopy == null && canResume(wanted, record, progress)
+                    ? new Resume()
+                    : retryUnfinished(wanted, record);
         }
         if (desiredState.mode() == DesiredState.Mode.COPY_ONCE) {
             return new Hold();
@@ -87,7 +92,15 @@ public sealed interface NextStep {
 
     /** Returns whether Redis has the whole of the recorded copy. */
     static boolean isComplete(CopyRecord record, @Nullable Progress progress) {
-        return progress != null && progress.copyId() == record.copyId() && !(progress instanceof Progress.Copying);
+        return progress != null && progress.copyId() == record.copyId() && !progress.lacksCopy();
+    }
+
+    private static boolean canResume(RoutePart wanted, CopyRecord unfinished, @Nullable Progress progress) {
+        return progress != null
+                && progress.copyId() == unfinished.copyId()
+                && progress.owed() != null
+                && wanted.routeDefinition().equals(unfinished.routeDefinition())
+                && (unfinished.automatic() || wanted.desiredState().withCopy());
     }
 
     /**

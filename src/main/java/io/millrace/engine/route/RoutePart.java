@@ -14,6 +14,7 @@ import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Route;
+import io.millrace.model.pipeline.Setting;
 import io.millrace.redis.Destination;
 import io.millrace.transform.ColumnMapper;
 import java.util.ArrayList;
@@ -141,6 +142,18 @@ public record RoutePart(
         return new RoutePart(entity, route.withMapping(mapping), destination, routeDefinition, leads);
     }
 
+    /**
+     * Returns the limit on the rate of a copy, or 0 if there is none.
+     *
+     * @param requested whether the user's latest command asked for the copy
+     */
+    public long rowsPerSecond(boolean requested) {
+        Long commanded = desiredState().rowsPerSecond();
+        return requested && commanded != null
+                ? commanded
+                : destination.settings().get(Setting.ROWS_PER_SECOND);
+    }
+
     /** Returns whether the part follows changes, so that it is an error if the source's log cannot carry the table. */
     public boolean needsLog() {
         return desiredState().mode() == DesiredState.Mode.RUN && !entity.snapshotOnly();
@@ -186,7 +199,7 @@ public record RoutePart(
     }
 
     /** Returns the shape that the rows had when the entity was saved. */
-    RowShape savedShape() {
+    public RowShape savedShape() {
         return ColumnMapper.savedShape(entity, route);
     }
 

@@ -125,19 +125,21 @@ public final class SyncStateStore implements SourceMemory {
      */
     private boolean needsWholeLog(RoutePart.Key route) {
         CopyRecord record = records.get(route);
-        if (record == null || !record.isFinished()) {
-            return lease.isContested();
-        }
         Checkpoint checkpoint = checkpoints.get(route.targetId());
-        return checkpoint == null
-                || !NextStep.isComplete(record, checkpoint.parts().get(route.partId()));
+        Progress progress = checkpoint == null ? null : checkpoint.parts().get(route.partId());
+        if (record != null && progress != null && progress.copyId() == record.copyId() && progress.owed() != null) {
+            // A mirror has its position while it is copied.
+            return false;
+        }
+        return record == null || !record.isFinished() ? lease.isContested() : !NextStep.isComplete(record, progress);
     }
 
     /** Returns whether no route is copying, held, failing or catching up. */
     public boolean isCaughtUp() {
         return checkpoints.values().stream()
                 .flatMap(checkpoint -> checkpoint.parts().values().stream())
-                .allMatch(progress -> progress instanceof Progress.Following || progress instanceof Progress.Copied);
+                .allMatch(progress -> progress.owed() == null
+                        && (progress instanceof Progress.Following || progress instanceof Progress.Copied));
     }
 
     public synchronized void keepOnly(Set<String> targetIds, Set<RoutePart.Key> routes) {

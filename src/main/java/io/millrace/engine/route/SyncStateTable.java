@@ -3,6 +3,7 @@ package io.millrace.engine.route;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import io.millrace.model.problem.Problem;
+import io.millrace.redis.Checkpoint;
 import io.millrace.redis.Progress;
 import io.millrace.store.Lease;
 import java.util.List;
@@ -20,6 +21,10 @@ import tools.jackson.databind.json.JsonMapper;
 @Component
 public class SyncStateTable {
     private static final int FORMAT = 1;
+
+    /** A release that knows only the first format would pass over what a mirror owes, and take its copy for complete. */
+    private static final int FORMAT_WITH_OWED_WORK = 2;
+
     static final JsonMapper JSON = JsonMapper.builder()
             .addMixIn(Progress.class, ProgressKinds.class)
             .enable(MapperFeature.INFER_RECORD_GETTERS_FROM_COMPONENTS_ONLY)
@@ -64,7 +69,7 @@ public class SyncStateTable {
                         + " SELECT ?, ?, ?, ?, ? WHERE " + lease.sqlCondition()
                         + " ON CONFLICT (pipeline_id, agent_id, entity_id)"
                         + " DO UPDATE SET format = excluded.format, content = excluded.content")
-                .params(pipelineId, agentId, partId, FORMAT, JSON.writeValueAsString(content))
+                .params(pipelineId, agentId, partId, formatOf(content), JSON.writeValueAsString(content))
                 .update();
         if (saved == 0) {
             throw Lease.lost().exception();
@@ -79,8 +84,14 @@ public class SyncStateTable {
                 .update();
     }
 
+    private static int formatOf(Object content) {
+        boolean owes = content instanceof Checkpoint checkpoint
+                && checkpoint.parts().values().stream().anyMatch(progress -> progress.owed() != null);
+        return owes ? FORMAT_WITH_OWED_WORK : FORMAT;
+    }
+
     private static void requireKnown(int format) {
-        if (format != FORMAT) {
+        if (format > FORMAT_WITH_OWED_WORK) {
             throw new Problem(
                             Problem.Code.NOT_SUPPORTED,
                             "The pipeline's state is in format " + format + ", from a later Millrace.",

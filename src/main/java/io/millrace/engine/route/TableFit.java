@@ -9,8 +9,11 @@ import io.millrace.model.change.TableName;
 import io.millrace.model.problem.Action;
 import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.model.problem.RowData;
 import io.millrace.redis.Destination;
 import io.millrace.source.Catalog;
+import io.millrace.source.Snapshot;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -23,6 +26,22 @@ public final class TableFit {
 
     public static boolean hasUniqueKey(Table table, RowShape shape) {
         return table.isUnique(keyColumns(shape));
+    }
+
+    /** Searches the rows for a repeated key, unless an index rules that out. */
+    public static void requireUniqueRows(Snapshot.TableCopy copy, RowShape shape, RoutePart routePart) {
+        if (shape.keys().isEmpty() || hasUniqueKey(copy.table(), shape)) {
+            return;
+        }
+        try {
+            copy.requireUnique(keyColumns(shape));
+        } catch (ProblemException failure) {
+            if (routePart.quotesKey() || shape.keys().stream().allMatch(key -> shape.writes(key.cell()))) {
+                throw failure;
+            }
+            Problem problem = failure.problem();
+            throw problem.withMessage(RowData.hide(problem.message())).exception();
+        }
     }
 
     public static void require(Table table, RowShape shape, Destination destination, Catalog catalog) {

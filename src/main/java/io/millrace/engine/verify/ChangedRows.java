@@ -36,7 +36,7 @@ final class ChangedRows {
     private final Encoder encoder;
     private final KeyFile changed;
     private @Nullable ChangedDocuments changedDocuments;
-    private boolean complete = true;
+    private volatile boolean complete = true;
 
     /** @param reader null for a table whose changes are not followed */
     ChangedRows(@Nullable JournalReader reader, TableSchema table, RowShaper shaper, Encoder encoder, Path scratch) {
@@ -66,7 +66,7 @@ final class ChangedRows {
     }
 
     /** Reads the journal up to its head. */
-    void catchUp() {
+    synchronized void catchUp() {
         for (JournalEntry read = reader == null ? null : reader.next();
                 read != null;
                 read = Objects.requireNonNull(reader).next()) {

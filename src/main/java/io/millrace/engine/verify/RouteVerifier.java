@@ -2,6 +2,7 @@ package io.millrace.engine.verify;
 
 import io.millrace.engine.copy.KeyFile;
 import io.millrace.engine.delivery.RouteHandle;
+import io.millrace.engine.worker.Pace;
 import io.millrace.model.change.Row;
 import io.millrace.model.status.VerificationReport;
 import io.millrace.redis.CommandBuffer;
@@ -16,15 +17,14 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Compares one table, as it was at a snapshot's cut, with what one target holds, and repairs the differences if asked
+ * Compares a table's rows with what one target holds, and repairs the differences if asked
  * to.
  */
 final class RouteVerifier {
+    private static final int BATCH_ROWS = 1000;
     private static final int BATCH_BYTES = 1 << 20;
 
     private final Verification verification;
@@ -34,21 +34,31 @@ final class RouteVerifier {
     private final ChangedRows changed;
     private final KeyFile expected;
     private final boolean reachedCut;
+    private final Pace pace;
+    private final Runnable awaitLog;
     private long differences;
+    private long repaired;
     private long wrongTypes;
     private long behind;
     private long absent;
     private long undeleted;
     private SparedKeys spared = SparedKeys.NONE;
 
-    /** @param reachedCut whether Redis has received every change up to the cut */
+    /**
+     * @param reachedCut whether Redis has received every change from before the first row was read
+     * @param awaitLog returns once the journal has every change that the rows read so far can show
+     */
     RouteVerifier(
             Verification verification,
             RouteHandle route,
             Inspector inspector,
             ChangedRows changed,
             KeyFile expected,
-            boolean reachedCut) {
+            boolean reachedCut,
+            Pace pace,
+            Runnable awaitLog) {
+        this.pace = pace;
+        this.awaitLog = awaitLog;
         this.reachedCut = reachedCut;
         this.verification = verification;
         this.route = route;
@@ -58,33 +68,37 @@ final class RouteVerifier {
         encoder = inspector.encoder();
     }
 
-    void compareRows(Supplier<@Nullable Row> rows) {
-        List<Row> batch = new ArrayList<>();
+    /** Several threads may call this at once, each with an inspector of its own. */
+    void compareRows(List<Row> rows, Inspector own) {
+        int from = 0;
         long bytes = 0;
-        for (Row row = rows.get(); row != null; row = rows.get()) {
-            encoder.places(row, expected::add);
-            batch.add(row);
-            bytes += row.byteSize();
-            if (batch.size() >= verification.batchRows() || bytes >= BATCH_BYTES) {
-                compare(batch);
-                batch.clear();
+        for (int to = 1; to <= rows.size(); to++) {
+            own.encoder().places(rows.get(to - 1), expected::add);
+            bytes += rows.get(to - 1).byteSize();
+            if (to == rows.size() || to - from >= BATCH_ROWS || bytes >= BATCH_BYTES) {
+                verification.requireNotCancelled();
+                judge(to - from, own.compare(rows.subList(from, to)));
+                from = to;
                 bytes = 0;
             }
         }
-        compare(batch);
     }
 
-    private void compare(List<Row> rows) {
-        verification.pace(rows.size());
-        List<Difference> found = inspector.compare(rows);
+    private synchronized void judge(int rows, List<Difference> found) {
+        // The journal is read all along, because a long verification would otherwise outlast the segments that it
+        // needs.
+        changed.catchUp();
         List<Difference> suspects = found.stream()
                 .filter(difference -> difference.kind() != Kind.ABSENT)
                 .toList();
         absent += found.size() - suspects.size();
         Predicate<Difference> isSettled =
                 difference -> !changed.has(encoder.key(difference.row())) && !changed.has(difference.place());
+        if (!suspects.isEmpty()) {
+            awaitLog.run();
+        }
         List<Difference> real = confirm(changed.withoutEmbedChanges(suspects), isSettled);
-        count(rows.size(), suspects.size() - real.size());
+        count(rows, suspects.size() - real.size());
         for (Difference difference : real) {
             verification.differs(encoder.describe(difference.place()), difference.kind() == Kind.MISSING);
             wrongTypes += difference.kind() == Kind.WRONG_TYPE ? 1 : 0;
@@ -107,8 +121,10 @@ final class RouteVerifier {
     }
 
     void findExtras() {
+        awaitLog.run();
         spared = inspector.findExtras(expected::contains, suspects -> {
-            verification.pace(suspects.size());
+            verification.requireNotCancelled();
+            pace.await(suspects.size());
             if (!route.routePart().deletes()) {
                 undeleted += suspects.size();
                 suspects.forEach(expected::add);
@@ -134,6 +150,11 @@ final class RouteVerifier {
             route.copyAgain("Verify found that the stream's fold differs from the table.");
             verification.repaired(differences);
         }
+    }
+
+    /** Returns whether no difference is left, and only rows in flight were not judged. */
+    boolean isRight() {
+        return differences == repaired && behind + absent + undeleted + spared.count() == 0;
     }
 
     /** Adds to the report what could not be judged, or may not be repaired. */
@@ -191,12 +212,13 @@ final class RouteVerifier {
         if (!verification.repairs() || wrong.isEmpty()) {
             return;
         }
-        List<T> repaired = new ArrayList<>();
+        List<T> written = new ArrayList<>();
         route.writeBetweenBatches(out -> {
             changed.catchUp();
-            repaired.addAll(stillSettled.apply(wrong));
-            repaired.forEach(each -> encodeRepair.accept(each, out));
+            written.addAll(stillSettled.apply(wrong));
+            written.forEach(each -> encodeRepair.accept(each, out));
         });
-        verification.repaired(repaired.size());
+        repaired += written.size();
+        verification.repaired(written.size());
     }
 }

@@ -1,10 +1,11 @@
 package io.millrace.engine.verify;
 
+import io.millrace.engine.route.RoutePart;
+import io.millrace.engine.worker.Pace;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.status.VerificationReport;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** One run of verify: its options, and its counts so far. Any thread may ask for its report. */
@@ -13,7 +14,7 @@ public final class Verification {
     private final boolean repairs;
     private final long rowsPerSecond;
     private final List<String> notes = new ArrayList<>();
-    private long nextBatchNanos = System.nanoTime();
+
     private VerificationReport.State state = VerificationReport.State.RUNNING;
     private VerificationReport.Found missing = VerificationReport.Found.NONE;
     private VerificationReport.Found stale = VerificationReport.Found.NONE;
@@ -25,7 +26,7 @@ public final class Verification {
     private long inFlight;
     private @Nullable Problem failure;
 
-    /** @param rowsPerSecond 0 for no limit */
+    /** @param rowsPerSecond 0 if each entity's setting applies */
     public Verification(String id, boolean repairs, long rowsPerSecond) {
         this.id = id;
         this.repairs = repairs;
@@ -41,9 +42,8 @@ public final class Verification {
         return repairs;
     }
 
-    /** Returns a batch size that is small enough to keep a limited rate even. */
-    int batchRows() {
-        return (int) (rowsPerSecond == 0 ? 500 : Math.max(1, Math.min(500, rowsPerSecond / 10)));
+    Pace paceFor(RoutePart routePart) {
+        return new Pace(rowsPerSecond > 0 ? rowsPerSecond : routePart.rowsPerSecond(false));
     }
 
     public void cancel() {
@@ -54,16 +54,6 @@ public final class Verification {
         if (cancelled) {
             throw new Problem(Problem.Code.CONFLICT, "The verification was cancelled.", "Start another when you like.")
                     .exception();
-        }
-    }
-
-    void pace(int rows) {
-        requireNotCancelled();
-        if (rowsPerSecond > 0) {
-            while (nextBatchNanos - System.nanoTime() > 0) {
-                LockSupport.parkNanos(nextBatchNanos - System.nanoTime());
-            }
-            nextBatchNanos = System.nanoTime() + rows * 1_000_000_000L / rowsPerSecond;
         }
     }
 

@@ -30,7 +30,7 @@ public class VerificationStore {
         this.jdbc = jdbc;
     }
 
-    /** @param rowsPerSecond 0 for no limit */
+    /** @param rowsPerSecond 0 if each entity's setting applies */
     public record Request(Set<String> entityIds, boolean repair, long rowsPerSecond) {}
 
     public record Stored(Instant askedAt, Request request, VerificationReport report) {}

@@ -1,12 +1,10 @@
 package io.millrace.engine.verify;
 
-import io.millrace.engine.capture.ColumnTracker;
 import io.millrace.engine.copy.KeyFile;
 import io.millrace.engine.delivery.RouteHandle;
-import io.millrace.engine.nested.NestedCopy;
-import io.millrace.engine.nested.NestedRoute;
 import io.millrace.engine.route.RoutePart;
 import io.millrace.engine.route.RowShaper;
+import io.millrace.engine.worker.Pace;
 import io.millrace.engine.worker.PipelineContext;
 import io.millrace.engine.worker.WorkerErrors;
 import io.millrace.journal.JournalReader;
@@ -17,32 +15,26 @@ import io.millrace.model.problem.Problem;
 import io.millrace.model.status.Notifier;
 import io.millrace.model.status.VerificationReport;
 import io.millrace.redis.Inspector;
-import io.millrace.source.Snapshot;
-import io.millrace.transform.ColumnMapper;
-import io.millrace.util.Polling;
-import java.time.Duration;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ThreadFactory;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
-/** Runs a verification: it opens one snapshot, and compares one route after the other with it. */
-public record VerifyJob(PipelineContext context, Verification verification, List<RouteHandle> routes)
+/**
+ * Runs a verification, one route after the other.
+ *
+ * @param threads makes the further threads that read one table
+ */
+public record VerifyJob(
+        PipelineContext context, Verification verification, List<RouteHandle> routes, ThreadFactory threads)
         implements Runnable {
-
-    private static final Duration JOURNAL_TIMEOUT = Duration.ofMinutes(5);
-    /**
-     * How long to wait for a healthy target to reach the cut. Rows that change before it has done so cannot be judged.
-     */
-    private static final Duration DELIVERY_TIMEOUT = Duration.ofSeconds(30);
-
     @Override
     public void run() {
-        boolean withCut = routes.stream().anyMatch(route -> route.position().isPresent());
-        try (Snapshot snapshot = context.source().openSnapshot(withCut, delay -> {})) {
-
+        try (StreamRows streams = new StreamRows(context, routes)) {
             for (RouteHandle route : routes) {
                 verification.requireNotCancelled();
-                attempt(route, snapshot);
+                attempt(route, streams);
             }
         } catch (RuntimeException | OutOfMemoryError failure) {
             verification.failed(WorkerErrors.describe(failure));
@@ -51,19 +43,7 @@ public record VerifyJob(PipelineContext context, Verification verification, List
         announce(verification.report());
     }
 
-    private void awaitJournal(Position cut) {
-        if (!cut.equals(Position.START)
-                && !Polling.await(
-                        JOURNAL_TIMEOUT, () -> reaches(context.journal().head(), cut))) {
-            throw new Problem(
-                            Problem.Code.SOURCE_BUSY,
-                            "Millrace is too far behind the source's log to tell differences from changes in flight.",
-                            "Verify again once the pipeline has caught up.")
-                    .exception();
-        }
-    }
-
-    private void attempt(RouteHandle route, Snapshot snapshot) {
+    private void attempt(RouteHandle route, StreamRows streams) {
         RoutePart routePart = route.routePart();
         String subject = routePart.entity().name() + " on "
                 + routePart.destination().kind().tag();
@@ -80,7 +60,10 @@ public record VerifyJob(PipelineContext context, Verification verification, List
             return;
         }
         try {
-            check(route, snapshot, subject);
+            check(
+                    route,
+                    routePart.appends() ? streams.of(routePart) : new MirrorRows(route, threads, context),
+                    subject);
         } catch (RuntimeException failure) {
             Problem problem = WorkerErrors.describe(failure);
             verification.skipped(subject + " was not compared in full: " + problem);
@@ -90,57 +73,58 @@ public record VerifyJob(PipelineContext context, Verification verification, List
         }
     }
 
-    private void check(RouteHandle route, Snapshot snapshot, String subject) {
+    private void check(RouteHandle route, ComparedRows rows, String subject) {
+        long begun = System.currentTimeMillis();
         RoutePart routePart = route.routePart();
-        TableSchema schema;
-        Position cut;
-        // The table is opened again later, because folding a stream takes longer than an open copy may stay idle.
-        try (Snapshot.TableCopy copy = snapshot.open(routePart.entity().table())) {
-            cut = copy.cut();
-            TableSchema all = ColumnTracker.schemaFor(List.of(routePart), copy);
-            schema = ColumnMapper.narrow(all, List.of(routePart.route().mapping()));
-        }
-        RowShaper shaper = new RowShaper(routePart, routePart.widen(schema), context.transforms());
-        NestedCopy nested = routePart.embeds() ? new NestedCopy(routePart, schema, snapshot, context) : null;
-        awaitJournal(cut);
-        Polling.await(
-                DELIVERY_TIMEOUT,
-                () -> !route.isFollowing() || reaches(route.position().orElse(cut), cut));
-        boolean reachedCut = reaches(route.position().orElse(cut), cut);
+        TableSchema schema = routePart.widen(rows.schema());
+        RowShaper shaper = new RowShaper(routePart, schema, context.transforms());
+        Supplier<Inspector> inspect =
+                () -> route.target().inspect(routePart.destination(), shaper.shape(), context.scratch());
+        Position cut = rows.awaitCut();
+        boolean reachedCut = route.awaitPosition(cut, ComparedRows.DELIVERY_TIMEOUT);
         JournalReader changes =
                 route.watchFrom(cut).map(context.journal()::read).orElse(null);
+        Queue<Inspector> others = new ConcurrentLinkedQueue<>();
         try (changes;
-                Inspector inspector =
-                        route.target().inspect(routePart.destination(), shaper.shape(), context.scratch())) {
-            ChangedRows changed =
-                    new ChangedRows(changes, routePart.widen(schema), shaper, inspector.encoder(), context.scratch());
-            if (nested != null) {
-                changed.watchEmbeds(
-                        NestedRoute.of(routePart, nested.nestedSchema(), context.source(), context.transforms()), cut);
-            }
+                Inspector inspector = inspect.get()) {
+
+            ChangedRows changed = new ChangedRows(changes, schema, shaper, inspector.encoder(), context.scratch());
+            rows.watchEmbeds(changed, cut, reachedCut);
+            Pace pace = verification.paceFor(routePart);
             RouteVerifier check = new RouteVerifier(
-                    verification, route, inspector, changed, new KeyFile(context.scratch()), reachedCut);
-            try (nested;
-                    Snapshot.TableCopy copy = snapshot.open(routePart.entity().table())) {
-                awaitJournal(copy.cut());
-                copy.start(schema);
-                Supplier<@Nullable Row> rows = nested == null ? copy::next : nested.documentsOf(copy::next);
-                check.compareRows(() -> nextWanted(rows, shaper));
-            }
+                    verification,
+                    route,
+                    inspector,
+                    changed,
+                    new KeyFile(context.scratch()),
+                    reachedCut,
+                    pace,
+                    rows::awaitLog);
+            rows.read(pace, () -> {
+                // A stream's inspector holds its fold, and one thread reads its table.
+                Inspector own = routePart.appends() ? inspector : inspect.get();
+                if (!routePart.appends()) {
+                    others.add(own);
+                }
+                RowShaper ownShaper = new RowShaper(routePart, schema, context.transforms());
+                return chunk -> check.compareRows(wanted(chunk, ownShaper), own);
+            });
             check.findExtras();
             check.reportExceptions(subject);
             check.finish();
+            if (check.isRight()) {
+                route.markVerified(begun, context.syncState());
+            }
+        } finally {
+            others.forEach(Inspector::close);
         }
     }
 
-    private static @Nullable Row nextWanted(Supplier<@Nullable Row> rows, RowShaper shaper) {
-        for (Row row = rows.get(); row != null; row = rows.get()) {
-            Row shaped = shaper.row(row, RowShaper.BadRowHandler.IGNORE);
-            if (shaped.isPresent()) {
-                return shaped;
-            }
-        }
-        return null;
+    private static List<Row> wanted(List<Row> sourceRows, RowShaper shaper) {
+        return sourceRows.stream()
+                .map(row -> shaper.row(row, RowShaper.BadRowHandler.IGNORE))
+                .filter(Row::isPresent)
+                .toList();
     }
 
     private void announce(VerificationReport report) {
@@ -155,9 +139,5 @@ public record VerifyJob(PipelineContext context, Verification verification, List
                         clean ? Notifier.Level.INFO : Notifier.Level.WARNING,
                         Notifier.Subject.ofPipeline(context.pipelineId()),
                         report.failure() == null ? outcome : outcome + " It failed: " + report.failure());
-    }
-
-    private static boolean reaches(@Nullable Position position, Position cut) {
-        return position != null && !cut.isAfter(position);
     }
 }

@@ -12,6 +12,13 @@ public sealed interface Command {
         return getClass().getSimpleName();
     }
 
+    /** A command's {@code rowsPerSecond} limits its copy or comparison. With 0, the entity's setting applies. */
+    private static void requireRate(long rowsPerSecond) {
+        if (rowsPerSecond < 0) {
+            throw Refusal.invalid("'rowsPerSecond' is negative.", "Give a positive number, or leave it out.");
+        }
+    }
+
     /** A command whose whole effect is a new {@link DesiredState}, which the workers then follow. */
     sealed interface StateChange extends Command {
         DesiredState applyTo(DesiredState state);
@@ -22,13 +29,25 @@ public sealed interface Command {
      *
      * @param withCopy true to copy in any case, false never to copy, and null to copy only what was never copied
      */
-    record Start(@Nullable Boolean withCopy, WriteMethod method) implements StateChange {
+    record Start(@Nullable Boolean withCopy, WriteMethod method, long rowsPerSecond) implements StateChange {
+        public Start {
+            requireRate(rowsPerSecond);
+        }
+
+        public Start(@Nullable Boolean withCopy, WriteMethod method) {
+            this(withCopy, method, 0);
+        }
+
         public Start() {
             this(null, WriteMethod.AUTOMATIC);
         }
 
         @Override
         public DesiredState applyTo(DesiredState state) {
+            return started(state).limitedTo(rowsPerSecond);
+        }
+
+        private DesiredState started(DesiredState state) {
             if (Boolean.TRUE.equals(withCopy)) {
                 return new Redo(true, method).applyTo(state);
             }
@@ -63,18 +82,34 @@ public sealed interface Command {
     }
 
     /** Forgets the entity's position, and then copies it again or follows the log from now. */
-    record Redo(boolean withCopy, WriteMethod method) implements StateChange {
+    record Redo(boolean withCopy, WriteMethod method, long rowsPerSecond) implements StateChange {
+        public Redo {
+            requireRate(rowsPerSecond);
+        }
+
+        public Redo(boolean withCopy, WriteMethod method) {
+            this(withCopy, method, 0);
+        }
+
         @Override
         public DesiredState applyTo(DesiredState state) {
-            return new DesiredState(Mode.RUN, state.request() + 1, withCopy, method);
+            return new DesiredState(Mode.RUN, state.request() + 1, withCopy, method).limitedTo(rowsPerSecond);
         }
     }
 
     /** Copies the entity, and then holds it. */
-    record CopyOnce(WriteMethod method) implements StateChange {
+    record CopyOnce(WriteMethod method, long rowsPerSecond) implements StateChange {
+        public CopyOnce {
+            requireRate(rowsPerSecond);
+        }
+
+        public CopyOnce(WriteMethod method) {
+            this(method, 0);
+        }
+
         @Override
         public DesiredState applyTo(DesiredState state) {
-            return new DesiredState(Mode.COPY_ONCE, state.request() + 1, true, method);
+            return new DesiredState(Mode.COPY_ONCE, state.request() + 1, true, method).limitedTo(rowsPerSecond);
         }
     }
 
@@ -94,13 +129,10 @@ public sealed interface Command {
     /**
      * Compares the source with Redis, and corrects the differences if {@code repair} is set.
      *
-     * @param rowsPerSecond 0 for no limit
      */
     record Verify(boolean repair, long rowsPerSecond) implements Command {
         public Verify {
-            if (rowsPerSecond < 0) {
-                throw Refusal.invalid("'rowsPerSecond' is negative.", "Give a positive number, or 0 for no limit.");
-            }
+            requireRate(rowsPerSecond);
         }
 
         @Override

@@ -6,6 +6,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the user last told an entity to do. It is stored before a command answers, so a restart forgets none.
@@ -13,13 +14,15 @@ import java.util.stream.Stream;
  * @param request rises with each command that asks for a fresh start, whatever the entity has done before
  * @param withCopy whether a route that has not served this request copies the table, or follows from now
  * @param spared the parts where {@code REPLACE} does not hold, since nobody has given leave to remove what Redis has there
+ * @param rowsPerSecond the limit on the requested copy; null if the entity's setting applies
  */
 public record DesiredState(
         Mode mode,
         long request,
         boolean withCopy,
         WriteMethod writeMethod,
-        @JsonInclude(JsonInclude.Include.NON_EMPTY) Set<Part> spared) {
+        @JsonInclude(JsonInclude.Include.NON_EMPTY) Set<Part> spared,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Long rowsPerSecond) {
     public static final DesiredState NEW = new DesiredState(Mode.NEW, 0, true, WriteMethod.AUTOMATIC);
 
     public DesiredState {
@@ -27,15 +30,20 @@ public record DesiredState(
     }
 
     public DesiredState(Mode mode, long request, boolean withCopy, WriteMethod writeMethod) {
-        this(mode, request, withCopy, writeMethod, Set.of());
+        this(mode, request, withCopy, writeMethod, Set.of(), null);
     }
 
     public DesiredState inMode(Mode other) {
-        return new DesiredState(other, request, withCopy, writeMethod, spared);
+        return new DesiredState(other, request, withCopy, writeMethod, spared, rowsPerSecond);
+    }
+
+    /** @param limit 0 to keep the present one */
+    DesiredState limitedTo(long limit) {
+        return limit == 0 ? this : new DesiredState(mode, request, withCopy, writeMethod, spared, limit);
     }
 
     public DesiredState copying(boolean copies) {
-        return new DesiredState(mode, request, copies, writeMethod, spared);
+        return new DesiredState(mode, request, copies, writeMethod, spared, rowsPerSecond);
     }
 
     /** The permission to remove keys that was given for a one-time copy does not extend to the copies that follow it. */
@@ -57,7 +65,7 @@ public record DesiredState(
 
     public DesiredState replacingAllBut(Stream<Part> parts) {
         return new DesiredState(
-                mode, request, true, WriteMethod.REPLACE, parts.collect(Collectors.toUnmodifiableSet()));
+                mode, request, true, WriteMethod.REPLACE, parts.collect(Collectors.toUnmodifiableSet()), rowsPerSecond);
     }
 
     public WriteMethod methodFor(Part part) {

@@ -39,6 +39,10 @@ public record Setting<T>(
 
     public static final Setting<Long> BATCH_SIZE =
             of("batchSize", SettingType.number(1, 100_000), 1000L, Place.ENTITY, Scope.TARGETS);
+    /** 0 stands for no limit. */
+    public static final Setting<Long> ROWS_PER_SECOND =
+            of("rowsPerSecond", SettingType.number(0, 1_000_000_000), 0L, Place.ENTITY, Scope.TARGETS);
+
     public static final Setting<Long> WAIT_REPLICAS =
             of("waitReplicas", SettingType.number(0, 16), 0L, Place.ENTITY, Scope.TARGETS);
     public static final Setting<CheckpointPlace> CHECKPOINT =

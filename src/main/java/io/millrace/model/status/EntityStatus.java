@@ -31,6 +31,13 @@ public record EntityStatus(Entity entity, List<RouteStatus> routes) {
                         .orElse(null);
     }
 
+    public RouteStatus.Freshness freshness() {
+        return routes.stream()
+                .map(RouteStatus::freshness)
+                .reduce(RouteStatus.Freshness::and)
+                .orElseThrow();
+    }
+
     /** Null unless the entity is on hold. */
     public RouteStatus.@Nullable HoldReason holdReason() {
         return worst().holdReason(entity.desiredState());

@@ -4,7 +4,9 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.OngoingProblem;
+import java.util.Collections;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +28,7 @@ public record RouteStatus(
         long lagMillis,
         @Nullable Long copiedAtMillis,
         CopyProgress copy,
+        Freshness freshness,
         Totals totals) {
 
     public static final Comparator<RouteStatus> WORST_LAST = Comparator.comparing(RouteStatus::state)
@@ -33,8 +36,9 @@ public record RouteStatus(
             .thenComparing(RouteStatus::lagMillis);
 
     public RouteStatus {
-        // A status that a replica of an earlier release has published lacks it.
+        // A status that a replica of an earlier release has published lacks these.
         deliveryFix = Objects.requireNonNullElse(deliveryFix, Fix.NONE);
+        freshness = Objects.requireNonNullElse(freshness, Freshness.UNKNOWN);
     }
 
     /** Replicas of an earlier release read this in place of {@link #deliveryFix}. */
@@ -61,6 +65,39 @@ public record RouteStatus(
         /** It has made the copy that it was asked for, and does not follow changes. */
         FINISHED,
         STOPPED
+    }
+
+    /** What Redis needs besides the changes before it equals the table, from least to most. */
+    public enum Owed {
+        NOTHING,
+        /** Keys of rows that are gone may still be there. */
+        SWEEP,
+        COPY
+    }
+
+    /**
+     * How far Redis can be trusted.
+     *
+     * @param changesFlow whether the source's changes are being delivered, which they are during a mirror's copy too
+     * @param verifiedAtMillis when the last verification began that left no difference; null if none has since the copy
+     */
+    public record Freshness(
+            boolean changesFlow, Owed owed, @Nullable Long verifiedAtMillis) {
+        public static final Freshness UNKNOWN = new Freshness(false, Owed.NOTHING, null);
+
+        /** Returns what holds for both together. */
+        public Freshness and(Freshness other) {
+            return new Freshness(
+                    changesFlow && other.changesFlow,
+                    Collections.max(List.of(owed, other.owed)),
+                    verifiedAtMillis == null || other.verifiedAtMillis == null
+                            ? null
+                            : Long.valueOf(Math.min(verifiedAtMillis, other.verifiedAtMillis)));
+        }
+
+        public Freshness withoutChanges() {
+            return new Freshness(false, owed, verifiedAtMillis);
+        }
     }
 
     /** From best to worst. */

@@ -2,6 +2,7 @@ package io.millrace.redis.checkpoint;
 
 import io.millrace.model.change.Position;
 import io.millrace.redis.Checkpoint;
+import io.millrace.redis.Owed;
 import io.millrace.redis.Progress;
 import io.millrace.redis.TargetSession.Found;
 import io.millrace.redis.checkpoint.StoredCheckpoint.UnconfirmedBatch;
@@ -114,8 +115,12 @@ public record ShardMerge(
     }
 
     private static Progress lesser(Progress one, Progress other) {
+        Owed owed = Owed.more(one.owed(), other.owed());
         if (one instanceof Progress.Parked first && other instanceof Progress.Parked second) {
-            return first.at().isAfter(second.at()) ? second : first;
+            return new Progress.Parked(one.copyId(), Position.earlier(first.at(), second.at()), owed);
+        }
+        if (one instanceof Progress.Copied && other instanceof Progress.Copied) {
+            return one.owing(owed);
         }
         if (one instanceof Progress.Copying first && other instanceof Progress.Copying second) {
             return first.batches() > second.batches() ? second : first;
@@ -128,7 +133,7 @@ public record ShardMerge(
      */
     private static Progress pinned(Progress progress, Position live) {
         return progress instanceof Progress.Following following
-                ? new Progress.Parked(following.copyId(), Position.later(following.from(), live))
+                ? following.parkedAt(Position.later(following.from(), live))
                 : progress;
     }
 

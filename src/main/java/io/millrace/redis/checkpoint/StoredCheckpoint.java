@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.millrace.model.change.Position;
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.Checkpoint;
+import io.millrace.redis.Owed;
 import io.millrace.redis.Progress;
 import io.millrace.redis.TargetSession.Found;
 import io.millrace.redis.connection.Read;
@@ -44,6 +45,7 @@ public record StoredCheckpoint(
     private static final String TOPOLOGY = "topology";
     private static final String PART = "entity:";
     private static final String SLOT = "part:";
+    private static final String OWED = " owes ";
 
     public StoredCheckpoint(Checkpoint checkpoint, List<UnconfirmedBatch> unconfirmedBatches, Found found) {
         this(checkpoint, unconfirmedBatches, found, Map.of(), ClusterTopology.NONE);
@@ -175,6 +177,11 @@ public record StoredCheckpoint(
     }
 
     private static String format(Progress progress) {
+        Owed owed = progress.owed();
+        return formatPlace(progress) + (owed == null ? "" : OWED + owed.text());
+    }
+
+    private static String formatPlace(Progress progress) {
         if (progress instanceof Progress.Copying copying) {
             return "copying " + copying.copyId() + " " + copying.batches();
         }
@@ -188,6 +195,12 @@ public record StoredCheckpoint(
     }
 
     private static Progress parseProgress(String text) {
+        String[] halves = text.split(OWED, 2);
+        Progress place = parsePlace(halves[0]);
+        return halves.length == 1 ? place : place.owing(Owed.parse(halves[1]));
+    }
+
+    private static Progress parsePlace(String text) {
         String[] words = text.split(" ", 3);
         long copyId = Long.parseLong(words[1]);
         return switch (words[0]) {

@@ -1,5 +1,7 @@
 package io.millrace.redis.inspect;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowShape;
@@ -10,10 +12,9 @@ import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.Encoder;
 import io.millrace.redis.Inspector;
 import io.millrace.redis.SparedKeys;
-import io.millrace.redis.format.Place;
-import io.millrace.redis.format.Structure;
-import io.millrace.redis.inspect.TargetReader.Content;
+import io.millrace.redis.connection.Reply;
 import io.millrace.redis.layout.Encoders;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +23,8 @@ import java.util.function.Predicate;
 
 /** Compares rows with their default hashes in Redis. */
 final class HashInspector implements Inspector {
+    private static final ByteBuffer HSET = ByteBuffer.wrap("HSET".getBytes(UTF_8));
+
     private final TargetReader redis;
     private final RowShape shape;
     private final Encoder encoder;
@@ -44,10 +47,10 @@ final class HashInspector implements Inspector {
     @Override
     public List<Difference> compare(List<Row> rows) {
         List<byte[]> keys = rows.stream().map(encoder::key).toList();
-        List<Content> hashes = redis.contents(keys.stream()
-                .map(key -> Content.read(Structure.HASH, Place.ofKey(key)))
-                .toList());
+        List<Reply> hashes = redis.hashes(keys);
         List<Difference> differences = new ArrayList<>();
+        CommandBuffer written = new CommandBuffer(
+                2 * rows.size() * (rows.isEmpty() ? 0 : rows.get(0).byteSize()));
         for (int i = 0; i < rows.size(); i++) {
             Row row = rows.get(i);
             byte[] key = keys.get(i);
@@ -55,7 +58,14 @@ final class HashInspector implements Inspector {
                 differences.add(new Difference(row, key, Kind.WRONG_TYPE, null));
                 continue;
             }
-            Map<String, String> actual = hashes.get(i).fields();
+            List<Reply> stored = hashes.get(i).items();
+            int first = written.count();
+            encoder.copied(row, Position.START, 1, written);
+            if (isAsWritten(stored, written, first)) {
+                continue;
+            }
+            Map<String, String> actual =
+                    FieldMaps.of(stored.stream().map(HashInspector::bytes).toList());
             Map<String, String> expected = expected(encoder, row);
             if (ValueComparison.sameFields(expected, actual, shape, Output.Codec.STRING)) {
                 continue;
@@ -70,6 +80,25 @@ final class HashInspector implements Inspector {
             }
         }
         return differences;
+    }
+
+    /** Redis returns a small hash's fields in the order of its {@code HSET}, so most rows need no map to be found right. */
+    private static boolean isAsWritten(List<Reply> stored, CommandBuffer written, int first) {
+        for (int command = first; command < written.count(); command++) {
+            List<ByteBuffer> words = written.words(command);
+            if (words.get(0).equals(HSET)) {
+                boolean same = words.size() == 2 + stored.size();
+                for (int i = 0; same && i < stored.size(); i++) {
+                    same = words.get(2 + i).equals(ByteBuffer.wrap(bytes(stored.get(i))));
+                }
+                return same;
+            }
+        }
+        return false;
+    }
+
+    private static byte[] bytes(Reply reply) {
+        return ((Reply.Text) reply).bytes();
     }
 
     static Map<String, String> expected(Encoder encoder, Row row) {

@@ -1,6 +1,5 @@
 package io.millrace.redis.inspect;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.model.change.Row;
@@ -10,7 +9,6 @@ import io.millrace.redis.Encoder;
 import io.millrace.redis.Inspector;
 import io.millrace.redis.SparedKeys;
 import io.millrace.redis.StaleFields;
-import io.millrace.redis.format.Place;
 import io.millrace.redis.format.Structure;
 import io.millrace.redis.inspect.TargetReader.Content;
 import io.millrace.redis.layout.MirrorEncoder;
@@ -114,11 +112,7 @@ final class OutputsInspector implements Inspector {
 
     @Override
     public SparedKeys findExtras(Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
-        // The records of key conflicts are kept: no row accounts for them, and a repair does not end a conflict.
-        byte[] keyConflicts =
-                redis.internalKeys().keyConflicts(redis.destination().partId()).getBytes(UTF_8);
-        return redis.findOrphans(
-                shape, keep.or(place -> Arrays.equals(Place.parse(place).key(), keyConflicts)), found);
+        return redis.findOrphans(shape, keep, found);
     }
 
     @Override

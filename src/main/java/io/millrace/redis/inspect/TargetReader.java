@@ -11,6 +11,8 @@ import io.millrace.redis.OrphanSearch;
 import io.millrace.redis.SparedKeys;
 import io.millrace.redis.access.AclLine;
 import io.millrace.redis.connection.Read;
+import io.millrace.redis.connection.RedisCommand;
+import io.millrace.redis.connection.Reply;
 import io.millrace.redis.connection.ServerConnections;
 import io.millrace.redis.connection.ServerInfo;
 import io.millrace.redis.format.InternalKeys;
@@ -67,6 +69,21 @@ public record TargetReader(
                 .filter(field -> !wanted.containsKey(field))
                 .forEach(field -> new Place(Place.Kind.FIELD, key, FieldMaps.bytes(field))
                         .remove(out.begin(destination.partId())));
+    }
+
+    /** Reads whole hashes in one pipeline, as plain replies, since the template's maps cost more than Redis's own work. */
+    List<Reply> hashes(List<byte[]> keys) {
+        List<Reply> replies = servers.call(
+                keys.stream().map(key -> RedisCommand.onKey("HGETALL", key)).toList());
+        for (Reply reply : replies) {
+            if (reply.isDenied()) {
+                throw denial("HGETALL").exception();
+            }
+            if (reply instanceof Reply.Failure && !reply.isWrongType()) {
+                servers.first().expect(reply);
+            }
+        }
+        return replies;
     }
 
     /** Reads those places in one pipeline. */

@@ -67,12 +67,12 @@ final class HashEncoder implements Encoder {
     @Override
     public void change(Change change, CommandBuffer out) {
         switch (change.operation()) {
-            case INSERT -> write(change.after(), 0, out);
+            case INSERT -> replace(change.after(), out);
             case UPDATE -> {
                 if (shape.movesKey(change)) {
                     begin(DEL, keys.of(Encoders.oldKey(change, shape)), 0, out);
                 }
-                write(change.after(), 0, out);
+                replace(change.after(), out);
             }
             case DELETE -> begin(DEL, keys.of(change.before()), 0, out);
             case TRUNCATE -> {}
@@ -98,6 +98,11 @@ final class HashEncoder implements Encoder {
 
     @Override
     public void copied(Row row, Position cut, long number, CommandBuffer out) {
+        replace(row, out);
+    }
+
+    /** Writes the row, and removes what earlier mappings may have left on its key. */
+    private void replace(Row row, CommandBuffer out) {
         if (copiesAfresh) {
             begin(DEL, keys.of(row), 0, out);
         }

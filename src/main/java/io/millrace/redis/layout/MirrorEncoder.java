@@ -26,6 +26,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -156,6 +157,15 @@ public final class MirrorEncoder extends OutputsEncoder {
     @Override
     public void lookUps(Row row, Consumer<byte[]> each) {
         forEachClaimed(row, place -> each.accept(place.bytes()));
+    }
+
+    @Override
+    public void overruleHolders(Row row, Predicate<byte[]> isCurrent, CommandBuffer out) {
+        forEachClaimed(row, place -> {
+            if (!isCurrent.test(place.bytes())) {
+                owners.hold(place, id(row), out);
+            }
+        });
     }
 
     @Override

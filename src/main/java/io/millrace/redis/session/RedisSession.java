@@ -1,9 +1,12 @@
 package io.millrace.redis.session;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.model.change.RowShape;
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.Batch;
 import io.millrace.redis.Checkpoint;
+import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.Destination;
 import io.millrace.redis.Encoder;
 import io.millrace.redis.NoteCache;
@@ -19,6 +22,7 @@ import io.millrace.redis.connection.Reply;
 import io.millrace.redis.connection.Request;
 import io.millrace.redis.connection.ServerConnections;
 import io.millrace.redis.format.InternalKeys;
+import io.millrace.redis.format.Place;
 import io.millrace.redis.layout.Encoders;
 import java.time.Clock;
 import java.util.BitSet;
@@ -123,6 +127,17 @@ final class RedisSession implements TargetSession {
     @Override
     public RowNotes notes(String partId, String topic, boolean sealed) {
         return new RowNotes(encoders.internalKeys().notes(partId), partId, topic, sealed ? encoders.cipher() : null);
+    }
+
+    @Override
+    public void forgetKeyConflicts(String partId, CommandBuffer out) {
+        Place.ofKey(encoders.internalKeys().keyConflicts(partId).getBytes(UTF_8))
+                .remove(out.begin(partId));
+    }
+
+    @Override
+    public NoteCipher cipher() {
+        return encoders.cipher();
     }
 
     @Override

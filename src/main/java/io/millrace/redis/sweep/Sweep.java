@@ -136,7 +136,6 @@ public final class Sweep {
             candidates.forEach(Batcher::flush);
             if (outputs.stream().anyMatch(output -> output.structure() != Structure.ANY)) {
                 members.inHash(internalKeys.places(footprint.partId()));
-                members.inHash(internalKeys.keyConflicts(footprint.partId()));
             }
             members.flush();
         }

@@ -15,6 +15,7 @@ import io.millrace.source.Snapshot;
 import io.millrace.source.Source;
 import io.millrace.source.SourceMemory;
 import io.millrace.source.TableCheck;
+import io.millrace.source.TableScan;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -22,6 +23,7 @@ import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** One database of a replica set as a source. Millrace creates nothing on the server. */
@@ -80,25 +82,36 @@ final class MongoSource implements Source {
 
     @Override
     public Snapshot openSnapshot(boolean withCut, Consumer<Problem> waiting) {
-        ChangeLog opened = log;
-        if (withCut && opened == null) {
-            throw new Problem(Problem.Code.SOURCE_BUSY, "MongoDB's log has not been opened yet.", "Wait a moment.")
-                    .exception();
-        }
-        Integer history = withCut && opened != null ? opened.start().history() : null;
+        Integer history = historyIf(withCut);
         return new Snapshot() {
             @Override
             public TableCopy open(TableName table) {
-                CollectionInfo collection = catalog.collections().get(table);
-                if (collection == null) {
-                    throw MongoCatalog.missing(table).exception();
-                }
-                return new CollectionCopy(connection, collection, history);
+                return new CollectionCopy(connection, require(catalog.collections(), table), history);
             }
 
             @Override
             public void close() {}
         };
+    }
+
+    @Override
+    public TableScan.Group scan(Collection<TableName> tables, boolean inLog) {
+        long time = inLog ? connection.member().lastWrite() : 0;
+        Map<TableName, CollectionInfo> existing = catalog.collections();
+        IntSupplier history = () -> ChangeLog.requireOpened(log).start().history();
+        return table -> new CollectionScan(connection, require(existing, table), time, inLog ? history : null);
+    }
+
+    private @Nullable Integer historyIf(boolean withCut) {
+        return withCut ? ChangeLog.requireOpened(log).start().history() : null;
+    }
+
+    private static CollectionInfo require(Map<TableName, CollectionInfo> existing, TableName table) {
+        CollectionInfo collection = existing.get(table);
+        if (collection == null) {
+            throw MongoCatalog.missing(table).exception();
+        }
+        return collection;
     }
 
     @Override

@@ -19,6 +19,7 @@ import io.millrace.source.Snapshot;
 import io.millrace.source.Source;
 import io.millrace.source.SourceMemory;
 import io.millrace.source.TableCheck;
+import io.millrace.source.TableScan;
 import io.millrace.source.mysql.catalog.Cascade;
 import io.millrace.source.mysql.catalog.MysqlCatalog;
 import io.millrace.source.mysql.catalog.MysqlTable;
@@ -32,6 +33,7 @@ import io.millrace.source.mysql.log.UnloggedChange;
 import io.millrace.source.mysql.snapshot.MysqlBaseline;
 import io.millrace.source.mysql.snapshot.MysqlCopy;
 import io.millrace.source.mysql.snapshot.MysqlRowFetcher;
+import io.millrace.source.mysql.snapshot.MysqlScans;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -114,6 +116,11 @@ final class MysqlSource implements Source {
             @Override
             public void close() {}
         };
+    }
+
+    @Override
+    public TableScan.Group scan(Collection<TableName> tables, boolean inLog) {
+        return new MysqlScans(server, inLog ? binlog : null, rowLimit, tables);
     }
 
     @Override

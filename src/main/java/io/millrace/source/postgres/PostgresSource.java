@@ -14,6 +14,7 @@ import io.millrace.source.EmbeddingSource;
 import io.millrace.source.RowFinder;
 import io.millrace.source.SourceMemory;
 import io.millrace.source.TableCheck;
+import io.millrace.source.TableScan;
 import io.millrace.source.postgres.catalog.PostgresCatalog;
 import io.millrace.source.postgres.catalog.TransactionIds;
 import io.millrace.source.postgres.connection.PostgresConnections;
@@ -23,8 +24,10 @@ import io.millrace.source.postgres.log.LogNames;
 import io.millrace.source.postgres.log.PublicationUpdater;
 import io.millrace.source.postgres.log.SlotManager;
 import io.millrace.source.postgres.snapshot.PostgresRowFetcher;
+import io.millrace.source.postgres.snapshot.PostgresScans;
 import io.millrace.source.postgres.snapshot.PostgresSnapshot;
 import io.millrace.source.postgres.snapshot.TableChecker;
+import io.millrace.source.postgres.snapshot.WalEnd;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -45,6 +48,7 @@ final class PostgresSource implements EmbeddingSource {
     private final PostgresRowFetcher fetcher;
     private final TableChecker checker;
     private volatile @Nullable ChangeLog log;
+    private volatile @Nullable WalEnd walEnd;
 
     PostgresSource(
             String pipelineId, Credentials credentials, SourceMemory memory, int rowLimit, Duration takeoverTime) {
@@ -90,6 +94,7 @@ final class PostgresSource implements EmbeddingSource {
     public ChangeLog openLog(@Nullable Position after, Consumer<Problem> waiting) {
         ChangeLog opened = slotManager.open(after, waiting);
         log = opened;
+        walEnd = new WalEnd(server, opened.start().history());
         return opened;
     }
 
@@ -101,6 +106,17 @@ final class PostgresSource implements EmbeddingSource {
     @Override
     public SharedSnapshot openSnapshot(boolean withCut, Consumer<Problem> waiting) {
         return withCut ? slotManager.exportSnapshot(waiting, this::snapshot) : snapshot(Position.START, "");
+    }
+
+    @Override
+    public TableScan.Group scan(Collection<TableName> tables, boolean inLog) {
+        return new PostgresScans(
+                server,
+                slotManager.observed(),
+                names.publication(),
+                inLog ? () -> ChangeLog.requireOpened(walEnd).position() : null,
+                rowLimit,
+                tables);
     }
 
     @Override

@@ -112,12 +112,12 @@ class NextStepTest {
                 AgentKind.REDIS, new Command.Redo(true, WriteMethod.OVERWRITE).applyTo(RUN), "t", Settings.NONE);
         Footprint footprint = footprint(upsert);
         CopyRecord unfinished = begun(HASHES, CopyReason.REQUESTED);
-        assertThat(new CopyPlan(8, upsert, CopyReason.REQUESTED, unfinished, null, List.of(), true, true, 0)
-                        .sweeps(footprint))
-                .containsExactly(footprint);
-        assertThat(new CopyPlan(8, upsert, CopyReason.REQUESTED, unfinished.finished(), null, List.of(), true, true, 0)
-                        .sweeps(footprint))
-                .isEmpty();
+        assertThat(new CopyPlan(8, upsert, CopyReason.REQUESTED, unfinished, null, List.of(), true, 0)
+                        .sweepsOwnKeys(footprint))
+                .isTrue();
+        assertThat(new CopyPlan(8, upsert, CopyReason.REQUESTED, unfinished.finished(), null, List.of(), true, 0)
+                        .sweepsOwnKeys(footprint))
+                .isFalse();
     }
 
     @Test
@@ -130,17 +130,21 @@ class NextStepTest {
         CopyRecord endedAtOnce = plan(9, renamed, moved, second).record(footprint(renamed), Map.of(), null, null);
 
         for (CopyRecord last : List.of(moved, endedAtOnce)) {
-            assertThat(plan(10, renamed, last, second).sweeps(footprint(renamed)))
+            assertThat(plan(10, renamed, last, second)
+                            .record(footprint(renamed), Map.of(), null, null)
+                            .earlierSweeps(renamed))
                     .doesNotContain(footprint(HASHES));
             for (Progress restored : List.of(PARKED, new Progress.Copying(8, 1))) {
-                assertThat(plan(10, renamed, last, restored).sweeps(footprint(renamed)))
+                assertThat(plan(10, renamed, last, restored)
+                                .record(footprint(renamed), Map.of(), null, null)
+                                .earlierSweeps(renamed))
                         .contains(footprint(HASHES));
             }
         }
     }
 
     private static CopyPlan plan(long copyId, RoutePart routePart, CopyRecord previous, Progress progress) {
-        return new CopyPlan(copyId, routePart, CopyReason.REQUESTED, previous, progress, List.of(), true, true, 0);
+        return new CopyPlan(copyId, routePart, CopyReason.REQUESTED, previous, progress, List.of(), true, 0);
     }
 
     private static String step(RoutePart wanted, CopyRecord record, Progress progress, CopyReason finding) {
@@ -155,7 +159,7 @@ class NextStepTest {
     }
 
     private static CopyRecord begun(RoutePart routePart, CopyReason reason) {
-        return new CopyPlan(COPY, routePart, reason, null, null, List.of(), false, true, 0)
+        return new CopyPlan(COPY, routePart, reason, null, null, List.of(), false, 0)
                 .record(footprint(routePart), Map.of(), null, null);
     }
 

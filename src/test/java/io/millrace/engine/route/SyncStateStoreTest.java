@@ -73,6 +73,7 @@ class SyncStateStoreTest {
             null,
             null,
             null,
+            null,
             null);
     private static final Checkpoint CHECKPOINT = new Checkpoint(
             3,

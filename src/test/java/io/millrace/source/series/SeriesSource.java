@@ -16,13 +16,16 @@ import io.millrace.model.problem.Problem;
 import io.millrace.source.Baseline;
 import io.millrace.source.Catalog;
 import io.millrace.source.ChangeLog;
+import io.millrace.source.KeyOrder;
 import io.millrace.source.Snapshot;
 import io.millrace.source.Source;
 import io.millrace.source.TableCheck;
+import io.millrace.source.TableScan;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
@@ -116,6 +119,11 @@ record SeriesSource(String schema, long last) implements Source, Catalog, Snapsh
     }
 
     @Override
+    public TableScan.Group scan(Collection<TableName> tables, boolean inLog) {
+        return table -> new Copy(this);
+    }
+
+    @Override
     public List<Row> fetch(TableSchema columns, List<Integer> keyCells, List<Row> rows, Transaction seenUpTo) {
         return rows.stream()
                 .map(row -> Long.parseLong(row.text(0)) <= last ? row : Row.NONE)
@@ -174,12 +182,32 @@ record SeriesSource(String schema, long last) implements Source, Catalog, Snapsh
         public void close() {}
     }
 
-    private static final class Copy implements TableCopy {
+    private static final class Copy implements TableCopy, TableScan {
         private final SeriesSource source;
         private long number;
 
         Copy(SeriesSource source) {
             this.source = source;
+        }
+
+        @Override
+        public Position describedAt() {
+            return END_OF_LOG;
+        }
+
+        @Override
+        public Position position() {
+            return END_OF_LOG;
+        }
+
+        @Override
+        public Writers presentWriters() {
+            return Writers.NONE;
+        }
+
+        @Override
+        public Optional<KeyOrder> orderWithin(List<Column> key) {
+            return Optional.empty();
         }
 
         @Override

@@ -1,11 +1,14 @@
 package io.millrace.source.mysql.catalog;
 
+import com.google.common.collect.Maps;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Lineage;
 import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
+import io.millrace.model.problem.Problem;
 import io.millrace.source.mysql.connection.MysqlConnections;
+import io.millrace.source.mysql.connection.MysqlException;
 import io.millrace.source.mysql.connection.MysqlQuoting;
 import io.millrace.source.mysql.connection.MysqlSession;
 import io.millrace.source.mysql.connection.NameCase;
@@ -24,6 +27,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Describes any number of tables in three queries. None has a join, because MariaDB would open every table for it. */
@@ -39,6 +43,9 @@ public final class MysqlTables {
     /** @param column empty for an expression */
     private record KeyPart(String index, String column) {}
 
+    /** @param direction empty if the index is not sorted by the column's whole values */
+    private record SortedPart(String index, String column, String direction) {}
+
     private MysqlTables() {}
 
     public static Map<TableName, MysqlTable> of(MysqlConnections server, Collection<TableName> tables) {
@@ -51,6 +58,57 @@ public final class MysqlTables {
             throw MysqlTable.missing(table).exception();
         }
         return described;
+    }
+
+    /** The catalogue shows no gap if the account is denied the last column, but the binlog would reveal its values. */
+    public static void requireEveryColumn(MysqlSession session, TableName table) {
+        try {
+            session.query("SELECT * FROM " + MysqlQuoting.table(table) + " LIMIT 0", row -> true);
+        } catch (MysqlException failure) {
+            throw failure.problem().code() == Problem.Code.PERMISSION
+                    ? MysqlTable.partlyGranted(table).exception(failure)
+                    : failure;
+        }
+    }
+
+    /** Returns a text for each table that changes with its columns' names, order, types and collations. */
+    public static Map<TableName, List<String>> columnDefinitions(MysqlSession session, Collection<TableName> tables) {
+        return select(
+                session,
+                tables,
+                "COLUMN_NAME, COLUMN_TYPE, COLLATION_NAME FROM information_schema.COLUMNS WHERE %s"
+                        + " ORDER BY ORDINAL_POSITION",
+                row -> definition(row.getString(3), row.getString(4) + " " + row.getString(5)));
+    }
+
+    /** Returns the text that stands for a column in {@link #columnDefinitions}. */
+    public static String definition(String column, String type) {
+        return MysqlQuoting.identifier(column) + " " + type;
+    }
+
+    /** Returns the columns of each unique index that is sorted by its whole values in one direction, the primary first. */
+    public static Map<TableName, List<List<String>>> sortedKeys(MysqlSession session, Collection<TableName> tables) {
+        Map<TableName, List<SortedPart>> parts = select(
+                session,
+                tables,
+                "INDEX_NAME, COLUMN_NAME, COLLATION, INDEX_TYPE = 'BTREE' AND SUB_PART IS NULL AND NULLABLE <> 'YES'"
+                        + " FROM information_schema.STATISTICS WHERE %s AND NON_UNIQUE = 0"
+                        + " ORDER BY INDEX_NAME <> 'PRIMARY', INDEX_NAME, SEQ_IN_INDEX",
+                row -> new SortedPart(
+                        row.getString(3),
+                        Objects.toString(row.getString(4), ""),
+                        row.getBoolean(6) ? Objects.toString(row.getString(5), "") : ""));
+        return Maps.transformValues(
+                parts,
+                ofTable -> ofTable.stream()
+                        .collect(Collectors.groupingBy(SortedPart::index, LinkedHashMap::new, Collectors.toList()))
+                        .values()
+                        .stream()
+                        .filter(index -> index.stream()
+                                .allMatch(part -> !part.direction().isEmpty()
+                                        && part.direction().equals(index.get(0).direction())))
+                        .map(index -> index.stream().map(SortedPart::column).toList())
+                        .toList());
     }
 
     public static long estimatedRows(MysqlSession session, TableName table) {

@@ -32,6 +32,12 @@ public interface Flavor {
 
     Gtids executedGtids(MysqlSession session);
 
+    /** Returns a set that has at least the transactions which queries have seen so far. */
+    Gtids committedGtids(MysqlSession session);
+
+    /** Returns a set that has at most the transactions which queries see from now on. */
+    Gtids visibleGtids(MysqlConnections server, TableName table);
+
     /** Returns nothing if this product cannot count a transaction that was never in its binlog. */
     Optional<PurgeState> purgeState(MysqlSession session);
 

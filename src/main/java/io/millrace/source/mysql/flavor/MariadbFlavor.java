@@ -59,6 +59,21 @@ public final class MariadbFlavor implements Flavor {
         return parseGtids(session.queryString("SELECT @@global.gtid_binlog_pos"));
     }
 
+    /** A transaction is in the binlog before it is visible. */
+    @Override
+    public Gtids committedGtids(MysqlSession session) {
+        return executedGtids(session);
+    }
+
+    @Override
+    public Gtids visibleGtids(MysqlConnections server, TableName table) {
+        return server.read(session -> {
+            Gtids seen = startSnapshot(server, session, table);
+            session.execute("COMMIT");
+            return seen;
+        });
+    }
+
     @Override
     public Optional<PurgeState> purgeState(MysqlSession session) {
         return Optional.empty();

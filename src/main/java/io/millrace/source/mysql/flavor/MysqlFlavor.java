@@ -20,14 +20,26 @@ import io.millrace.source.mysql.connection.MysqlSession;
 import io.millrace.source.mysql.flavor.Gtids.Gtid;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 public final class MysqlFlavor implements Flavor {
     private static final int GTID = 33;
     private static final int PREVIOUS_GTIDS = 35;
     private static final int TAGGED_GTID = 42;
+    private static final Duration COMMIT_TIME = Duration.ofMillis(100);
+    private static final Duration COMMIT_POLL = Duration.ofMillis(1);
+
+    /** The server lists each as its sequence number and its owner's thread. */
+    private static final Pattern OWNED_GTID = Pattern.compile("[0-9]+#[0-9]+");
 
     @Override
     public String product() {
@@ -71,6 +83,34 @@ public final class MysqlFlavor implements Flavor {
     @Override
     public Gtids executedGtids(MysqlSession session) {
         return parseGtids(session.queryString("SELECT @@global.gtid_executed"));
+    }
+
+    /**
+     * A transaction becomes visible while it owns its GTID, and counts as executed a moment later. One that owns its
+     * GTID for longer is still being applied, or waits for a replica, and is not visible.
+     */
+    @Override
+    public Gtids committedGtids(MysqlSession session) {
+        Set<String> committing = owned(session);
+        long deadline = System.nanoTime() + COMMIT_TIME.toNanos();
+        while (!committing.isEmpty() && deadline - System.nanoTime() > 0) {
+            LockSupport.parkNanos(COMMIT_POLL.toNanos());
+            committing.retainAll(owned(session));
+        }
+        return executedGtids(session);
+    }
+
+    private static Set<String> owned(MysqlSession session) {
+        return OWNED_GTID
+                .matcher(session.queryString("SELECT @@global.gtid_owned"))
+                .results()
+                .map(MatchResult::group)
+                .collect(Collectors.toCollection(HashSet::new));
+    }
+
+    @Override
+    public Gtids visibleGtids(MysqlConnections server, TableName table) {
+        return server.read(this::executedGtids);
     }
 
     @Override

@@ -8,6 +8,7 @@ import io.millrace.model.change.Transaction;
 import io.millrace.model.problem.Problem;
 import io.millrace.source.ChangeLog;
 import io.millrace.source.SourceMemory;
+import io.millrace.source.TableScan;
 import io.millrace.source.mysql.binlog.BinlogEvent;
 import io.millrace.source.mysql.binlog.BinlogStream;
 import io.millrace.source.mysql.catalog.MysqlTable;
@@ -34,6 +35,12 @@ import org.jspecify.annotations.Nullable;
 public final class MysqlLog {
     private static final Duration WAIT_LIMIT = Duration.ofSeconds(15);
     private static final Duration POLL_INTERVAL = Duration.ofMillis(5);
+
+    private static final Problem INVISIBLE = new Problem(
+            Problem.Code.SOURCE_BUSY,
+            "Queries do not yet see a transaction that is in the binlog.",
+            "Check that the address leads to one server, and that its commits are not waiting for a"
+                    + " replica. Millrace tries again.");
 
     private final MysqlConnections server;
     private final Flavor flavor;
@@ -115,6 +122,18 @@ public final class MysqlLog {
                 return BinlogIdentity.after(read.history(), count);
             }
         }
+    }
+
+    /** Returns a position at or after every transaction that queries have seen. */
+    public Position end() {
+        return BinlogIdentity.after(
+                readerPosition.history(), server.read(flavor::committedGtids).count());
+    }
+
+    /** Returns the transactions that the reader has begun, of which queries may not see the latest yet. */
+    public TableScan.Writers writersRead(TableName table) {
+        long begun = BinlogIdentity.lastBegun(readerPosition);
+        return () -> flavor.visibleGtids(server, table).count() >= begun ? Optional.empty() : Optional.of(INVISIBLE);
     }
 
     /** Waits until queries see the transaction. It does not wait for {@link Transaction#NONE}. */
@@ -256,12 +275,7 @@ public final class MysqlLog {
 
     private static void pauseForVisibility(long deadline) {
         if (!pauseBefore(deadline)) {
-            throw new Problem(
-                            Problem.Code.SOURCE_BUSY,
-                            "Queries do not yet see a transaction that is in the binlog.",
-                            "Check that the address leads to one server, and that its commits are not waiting for a"
-                                    + " replica. Millrace tries again.")
-                    .exception();
+            throw INVISIBLE.exception();
         }
     }
 

@@ -71,7 +71,7 @@ public final class MysqlCopy implements Snapshot.TableCopy {
             session.query("SELECT 1 FROM " + MysqlQuoting.table(table) + " LIMIT 1", row -> true);
             description = server.read(other -> MysqlTables.require(other, table));
             if (!cut.equals(Position.START)) {
-                requireEveryColumn(table);
+                MysqlTables.requireEveryColumn(session, table);
             }
             estimatedRows = server.read(other -> MysqlTables.estimatedRows(other, table));
         } catch (RuntimeException failure) {
@@ -80,17 +80,6 @@ public final class MysqlCopy implements Snapshot.TableCopy {
         }
         LockProbe probe = new LockProbe(server, table, connectionId, () -> awaitsServer);
         guard = new CopyGuard(session, table, CopyGuard.MAX_STANDSTILL, GUARD_PERIOD, probe);
-    }
-
-    /** The catalogue shows no gap if the account is denied the last column, but the binlog would reveal its values. */
-    private void requireEveryColumn(TableName table) {
-        try {
-            session.query("SELECT * FROM " + MysqlQuoting.table(table) + " LIMIT 0", row -> true);
-        } catch (MysqlException failure) {
-            throw failure.problem().code() == Problem.Code.PERMISSION
-                    ? MysqlTable.partlyGranted(table).exception(failure)
-                    : failure;
-        }
     }
 
     @Override

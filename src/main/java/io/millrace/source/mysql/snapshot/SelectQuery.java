@@ -8,6 +8,7 @@ import io.millrace.model.change.TableSchema;
 import io.millrace.model.change.Unreadable;
 import io.millrace.source.mysql.catalog.MysqlTable;
 import io.millrace.source.mysql.connection.MysqlQuoting;
+import io.millrace.source.mysql.connection.MysqlSession;
 import io.millrace.source.mysql.value.CharacterSet;
 import io.millrace.source.mysql.value.MysqlColumn;
 import io.millrace.source.mysql.value.QueriedValue;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Builds the query for some columns of a table, and reads its rows. A column that no longer exists reads as NULL. */
 final class SelectQuery {
@@ -97,6 +99,16 @@ final class SelectQuery {
 
     Object parameter(Row row, int cell) {
         return values.get(cell).parameter(row.text(cell));
+    }
+
+    /** Returns null after the last row. */
+    @Nullable
+    Row next(ResultSet result, MysqlSession session) {
+        try {
+            return result.next() ? read(result) : null;
+        } catch (SQLException failure) {
+            throw session.explain(failure);
+        }
     }
 
     Row read(ResultSet result) throws SQLException {

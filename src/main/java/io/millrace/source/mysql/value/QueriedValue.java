@@ -10,6 +10,8 @@ import java.math.BigInteger;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.HexFormat;
+import java.util.List;
+import java.util.UUID;
 
 /** Selects and reads one column in a query, and turns its text back into a parameter. */
 public final class QueriedValue {
@@ -61,6 +63,20 @@ public final class QueriedValue {
             case BINARY, UUID, INET -> ValueTexts.bytes(out, format, value, 0, value.length);
         }
         cells.endValue();
+    }
+
+    /**
+     * Returns whether the server compares the column with a {@link #parameter} in the order of its index. It sorts an
+     * ENUM by number but compares it as text, and some character sets have two encodings for one character.
+     */
+    public boolean comparesAsSorted() {
+        return switch (format) {
+            case INTEGER, DECIMAL, DOUBLE, FLOAT, DATE, TIME, DATETIME, TIMESTAMP, BINARY, UUID, INET -> true;
+            case TEXT ->
+                CharacterSet.needsNoConversion(column.characterSet())
+                        || List.of("latin1", "ascii").contains(column.characterSet());
+            case YEAR, BIT, ENUM, SET, JSON -> false;
+        };
     }
 
     /** A number is never sent as a string, because the server would round it for the comparison. */

@@ -308,13 +308,9 @@ public final class SlotManager {
     }
 
     private synchronized Position noteCut(WalIdentity wal, long cut) {
-        SlotIdentity identity = recall().filter(
-                        known -> known.matches(wal, names.slot()) && known.timeline() == wal.timeline())
-                .orElseThrow(() -> new Problem(
-                                Problem.Code.SOURCE_BUSY,
-                                "A copy cannot start before the log of this server has been opened.",
-                                "Millrace tries again by itself.")
-                        .exception());
+        SlotIdentity identity = ChangeLog.requireOpened(
+                recall().filter(known -> known.matches(wal, names.slot()) && known.timeline() == wal.timeline())
+                        .orElse(null));
         return new Position(remember(identity.withCut(cut)).history(), cut, 0);
     }
 

@@ -3,7 +3,6 @@ package io.millrace.source.postgres.snapshot;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
-import io.millrace.model.change.RowLimit;
 import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
@@ -18,14 +17,11 @@ import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.source.postgres.connection.PostgresException;
 import io.millrace.source.postgres.connection.PostgresQuoting;
 import io.millrace.source.postgres.connection.PostgresSession;
-import io.millrace.source.postgres.value.CellReader;
-import io.millrace.source.postgres.value.CopyText;
 import io.millrace.source.sql.CopyGuard;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One {@code COPY} of a table that its transaction has locked. */
@@ -40,7 +36,7 @@ final class PostgresCopy implements Snapshot.TableCopy {
     private final CopyGuard guard;
     private final Consumer<PostgresSession> onFinished;
     private volatile boolean finished;
-    private @Nullable Reading reading;
+    private @Nullable CopiedRows reading;
     private @Nullable RuntimeException failed;
 
     /** @param onFinished gets the session back, if the copy is closed after its last row */
@@ -116,18 +112,8 @@ final class PostgresCopy implements Snapshot.TableCopy {
     @Override
     public void start(TableSchema projection) {
         guard.check();
-        List<Integer> indexes = projection.columns().stream()
-                .map(column -> table.indexOf(column, projection.id()))
-                .toList();
-        String columns = indexes.stream()
-                .map(index ->
-                        PostgresQuoting.identifier(table.attributes().get(index).name()))
-                .collect(Collectors.joining(", "));
-        reading = new Reading(
-                session.copy("SELECT " + columns + " FROM " + table.relation().fromClause(), rowLimit),
-                new CopyText(
-                        indexes.stream().map(table.types()::get).toList(),
-                        new CellReader(session.encoding(), new RowLimit(rowLimit))));
+        reading = CopiedRows.of(
+                session, table, projection, " FROM " + table.relation().fromClause(), rowLimit);
     }
 
     @Override
@@ -163,6 +149,4 @@ final class PostgresCopy implements Snapshot.TableCopy {
             onFinished.accept(session);
         }
     }
-
-    private record Reading(CopyStream stream, CopyText text) {}
 }

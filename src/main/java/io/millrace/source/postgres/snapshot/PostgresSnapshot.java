@@ -68,7 +68,8 @@ public final class PostgresSnapshot implements EmbeddingSource.SharedSnapshot {
             SnapshotCatalog known = catalog(session);
             PostgresTable description = SnapshotTableLock.lock(session, known.describe(session, table));
             observed.follow(Map.of(table, description.relation().oid()));
-            Baseline baseline = known.baseline(session, description, cut);
+            Baseline baseline =
+                    known.baseline(description, SnapshotCatalog.emptyPartitions(session, description.relation()), cut);
             return new PostgresCopy(server, session, description, cut, baseline, rowLimit, this::release);
         });
     }

@@ -40,17 +40,19 @@ record SnapshotCatalog(Map<TableName, PostgresTable> tables, Optional<Publicatio
                 .collect(Collectors.toMap(Relation::name, Relation::oid));
     }
 
-    /** The session must be in the same snapshot and hold the table's lock, so that file sizes show empty partitions. */
-    Baseline baseline(PostgresSession session, PostgresTable table, Position cut) {
-        Relation relation = table.relation();
-        List<Long> empty = !relation.isPartitioned()
+    static List<Long> emptyPartitions(PostgresSession session, Relation relation) {
+        return !relation.isPartitioned()
                 ? List.of()
                 : session.query(
                         "SELECT oid FROM unnest(?::int8[]::oid[]) AS oid WHERE pg_relation_size(oid) = 0",
                         row -> row.getLong(1),
                         (Object) relation.leafOids());
+    }
+
+    /** @param empty the partitions that were found empty before the copy read any row of them */
+    Baseline baseline(PostgresTable table, List<Long> empty, Position cut) {
         PostgresBaseline.AuditProgress progress = new PostgresBaseline.AuditProgress(cut, new TreeSet<>(empty));
         return new Baseline(
-                relation.name(), state(table).with(horizon, progress).text());
+                table.relation().name(), state(table).with(horizon, progress).text());
     }
 }

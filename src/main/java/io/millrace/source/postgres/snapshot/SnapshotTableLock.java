@@ -1,6 +1,5 @@
 package io.millrace.source.postgres.snapshot;
 
-import io.millrace.model.change.TableName;
 import io.millrace.model.problem.Problem;
 import io.millrace.source.postgres.catalog.PostgresTable;
 import io.millrace.source.postgres.catalog.Relation;
@@ -32,25 +31,29 @@ final class SnapshotTableLock {
 
     static PostgresTable lock(PostgresSession session, PostgresTable table) {
         Relation relation = table.relation();
-        TableName name = relation.name();
+        take(session, relation, "");
+        if (!session.isTrue(UNCHANGED, relation.leafOids(), relation.oid())) {
+            throw busy(relation.name() + " was rewritten or altered just before its copy began.")
+                    .exception();
+        }
+        return table;
+    }
+
+    /** @param settings statements to run in the same round trip, each with its semicolon */
+    static void take(PostgresSession session, Relation relation, String settings) {
         if (!relation.isTable()) {
             // The functions that a view calls may name things without their schema.
             session.execute("SET LOCAL search_path TO DEFAULT");
         }
         try {
             // Unlike LOCK TABLE, this works on every kind of relation, and with a grant on some columns only.
-            session.execute("SELECT FROM " + relation.fromClause() + " LIMIT 0");
+            session.execute(settings + "SELECT FROM " + relation.fromClause() + " LIMIT 0");
         } catch (PostgresException failure) {
             throw failure.is(SqlState.LOCK_TIMEOUT)
-                    ? busy(name + " is locked by DDL or maintenance, so it cannot be copied yet.")
+                    ? busy(relation.name() + " is locked by DDL or maintenance, so it cannot be copied yet.")
                             .exception(failure)
                     : failure;
         }
-        if (!session.isTrue(UNCHANGED, relation.leafOids(), relation.oid())) {
-            throw busy(name + " was rewritten or altered just before its copy began.")
-                    .exception();
-        }
-        return table;
     }
 
     private static Problem busy(String message) {

@@ -1,4 +1,4 @@
-package io.millrace.engine.delivery;
+package io.millrace.engine.copy;
 
 import java.time.Duration;
 
@@ -7,7 +7,7 @@ import java.time.Duration;
  * repeat, and leaves its rows in a stream. After two of them the next copy therefore waits longer, and a route that
  * appends first does a dry run, which writes nothing.
  */
-final class FailedCopies {
+public final class FailedCopies {
     private static final int PAUSE_FACTOR = 4;
     private static final Duration MAX_PAUSE = Duration.ofMinutes(10);
 
@@ -16,7 +16,7 @@ final class FailedCopies {
     private long dueAtNanos = System.nanoTime();
     private boolean dryRunPassed;
 
-    void add(long rows, Duration took) {
+    public void add(long rows, Duration took) {
         count += rows > 0 ? 1 : 0;
         rowsReached = Math.max(rowsReached, rows);
         dryRunPassed = false;
@@ -24,28 +24,32 @@ final class FailedCopies {
         dueAtNanos = System.nanoTime() + pause;
     }
 
-    void dryRunPassed() {
+    public void dryRunPassed() {
         dryRunPassed = true;
     }
 
-    void reset() {
+    public void reset() {
         count = 0;
         rowsReached = 0;
         dueAtNanos = System.nanoTime();
     }
 
-    boolean isDue() {
+    public boolean isDue() {
         return System.nanoTime() - dueAtNanos >= 0;
     }
 
-    boolean needsDryRun() {
+    long millisLeft() {
+        return Math.max(0, Duration.ofNanos(dueAtNanos - System.nanoTime()).toMillis());
+    }
+
+    public boolean needsDryRun() {
         return count >= 2 && !dryRunPassed;
     }
 
     /**
      * Returns whether a copy that has written this many rows is well past the point at which the earlier ones failed.
      */
-    boolean arePassedBy(long rows) {
+    public boolean arePassedBy(long rows) {
         return rows > 2 * rowsReached;
     }
 }

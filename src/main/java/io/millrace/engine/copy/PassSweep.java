@@ -1,0 +1,66 @@
+package io.millrace.engine.copy;
+
+import io.millrace.engine.route.RoutePart;
+import io.millrace.engine.route.SharedKeySpace;
+import io.millrace.engine.worker.PipelineContext;
+import io.millrace.model.change.Position;
+import io.millrace.redis.CommandBuffer;
+import io.millrace.redis.Encoder;
+import io.millrace.redis.Footprint;
+import io.millrace.redis.OrphanSearch;
+import io.millrace.redis.StaleFields;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/** Removes a mirror's orphans: the places that no chunk has seen and no change has written since the pass began. */
+final class PassSweep {
+    private final MirrorPass pass;
+    private final PipelineContext context;
+    private final Encoder encoder;
+
+    PassSweep(MirrorPass pass, PipelineContext context) {
+        this.pass = pass;
+        this.context = context;
+        RoutePart routePart = pass.routePart();
+        // Any of the part's encoders can remove a place, and this one needs no table.
+        encoder = pass.request().session().encoder(routePart.destination(), routePart.savedShape(), StaleFields.NONE);
+    }
+
+    /**
+     * @param own the footprint whose keys no other entity can have taken over
+     * @param onEnd takes an action that throws if the sweep has failed
+     */
+    SweepJob job(List<Footprint> footprints, Footprint own, KeyFile seen, Consumer<Runnable> onEnd) {
+        Predicate<byte[]> isKept = place -> {
+            pass.queue().requireNotCancelled();
+            return seen.contains(place) || wasWrittenLive(place);
+        };
+        Predicate<byte[]> isClaimed = SharedKeySpace.claimedByOthers(
+                pass.routePart().key(), context.store().all());
+        return new SweepJob(
+                footprints.stream()
+                        .map(each ->
+                                new OrphanSearch(each, each.equals(own) ? isKept : isKept.or(isClaimed), this::remove))
+                        .toList(),
+                pass.queue()::isCancelled,
+                outcomes -> onEnd.accept(() -> outcomes.stream()
+                        .map(OrphanSearch.Outcome::orThrow)
+                        .filter(spared -> spared.count() > 0)
+                        .forEach(pass.observer()::spared)));
+    }
+
+    /** A change may write a place after the scan has found it, so each is checked again between two live batches. */
+    private void remove(List<byte[]> orphans) {
+        pass.queue().write(List.of(PassQueue.Write.ofRows(Position.START, () -> {
+            CommandBuffer removals = new CommandBuffer(4096);
+            orphans.stream().filter(place -> !wasWrittenLive(place)).forEach(place -> encoder.remove(place, removals));
+            return removals;
+        })));
+    }
+
+    private boolean wasWrittenLive(byte[] place) {
+        LiveWrites changed = pass.liveWrites();
+        return changed != null && changed.hasPlace(place);
+    }
+}

@@ -1,0 +1,69 @@
+package io.millrace.redis;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import io.millrace.model.change.Position;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The work that a mirror still needs before Redis equals its table. It is part of the {@link Progress}, so a Redis that
+ * goes back in time owes again what it owed then.
+ *
+ * @param step rises whenever the cursor changes, so that the shards of a cluster can be compared
+ * @param cursor how far the copy has got, as a text without spaces that only the engine reads; null if only the sweep
+ *     after a truncate is owed
+ * @param sweeps whether the part's own keys are swept at the end
+ * @param truncate the position of that truncate; null while a copy is owed
+ */
+public record Owed(
+        long step,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String cursor,
+        boolean sweeps,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Position truncate) {
+    public static Owed copy(String cursor, boolean sweeps) {
+        return new Owed(0, cursor, sweeps, null);
+    }
+
+    public static Owed sweepAfter(Position truncate) {
+        return new Owed(0, null, true, truncate);
+    }
+
+    /** Reads what {@link #text} wrote. */
+    public static Owed parse(String text) {
+        String[] words = text.split(" ", 4);
+        return switch (words[0]) {
+            case "copy" -> new Owed(Long.parseLong(words[1]), words[3], words[2].equals("sweeps"), null);
+            case "sweep" -> sweepAfter(Position.parse(words[1]));
+            default -> throw new IllegalArgumentException(words[0]);
+        };
+    }
+
+    /** Returns whichever leaves more to do. A later truncate is met again in the log, so the earlier one is chosen. */
+    public static @Nullable Owed more(@Nullable Owed one, @Nullable Owed other) {
+        if (one == null || other == null) {
+            return one == null ? other : one;
+        }
+        if (one.truncate != null && other.truncate != null) {
+            return one.truncate.isAfter(other.truncate) ? other : one;
+        }
+        if (one.includesCopy() != other.includesCopy()) {
+            return one.includesCopy() ? one : other;
+        }
+        return one.step > other.step ? other : one;
+    }
+
+    public boolean includesCopy() {
+        return cursor != null;
+    }
+
+    public Owed at(String nextCursor) {
+        return new Owed(step + 1, nextCursor, sweeps, null);
+    }
+
+    public Owed sweeping() {
+        return new Owed(step, cursor, true, truncate);
+    }
+
+    public String text() {
+        return includesCopy() ? "copy " + step + (sweeps ? " sweeps " : " keeps ") + cursor : "sweep " + truncate;
+    }
+}

@@ -1,0 +1,133 @@
+package io.millrace.source.mysql.snapshot;
+
+import static java.util.stream.Collectors.joining;
+
+import io.millrace.model.change.Column;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowLimit;
+import io.millrace.model.change.TableName;
+import io.millrace.model.change.TableSchema;
+import io.millrace.source.KeyOrder;
+import io.millrace.source.KeyRange;
+import io.millrace.source.TableAlteredException;
+import io.millrace.source.mysql.catalog.MysqlTable;
+import io.millrace.source.mysql.catalog.MysqlTables;
+import io.millrace.source.mysql.connection.MysqlConnections;
+import io.millrace.source.mysql.connection.MysqlSession;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import tools.jackson.databind.json.JsonMapper;
+
+/**
+ * Reads ranges of a unique index, each with one statement. A bound is a JSON array of the key's texts. A range excludes
+ * its lower bound and includes its upper one.
+ *
+ * @param definitions see {@link MysqlTables#columnDefinitions}
+ */
+record MysqlKeyOrder(
+        MysqlConnections server, MysqlTable table, List<String> definitions, List<Column> key, RowLimit limit)
+        implements KeyOrder {
+    /** A key without a UTF-8 form cannot be a bound, so a few more rows are read. */
+    private static final int CANDIDATES = 16;
+
+    @Override
+    public String name() {
+        return key.stream()
+                .map(column -> MysqlTables.definition(column.name(), ""))
+                .flatMap(start -> definitions.stream().filter(definition -> definition.startsWith(start)))
+                .collect(joining(","));
+    }
+
+    @Override
+    public Optional<String> boundAfter(KeyRange range, int rows) {
+        SelectQuery select = selectKey();
+        String order =
+                IntStream.range(0, key.size()).mapToObj(select::quotedName).collect(joining(", "));
+        List<Row> found = read(
+                        select,
+                        range,
+                        " ORDER BY " + order + " LIMIT " + CANDIDATES + " OFFSET " + (rows - 1),
+                        Long.MAX_VALUE)
+                .rows();
+        // The last row only shows that the range goes on.
+        return found.subList(0, Math.max(0, found.size() - 1)).stream()
+                .filter(row -> !row.hasUnreadable())
+                .findFirst()
+                .map(row -> JsonMapper.shared()
+                        .writeValueAsString(IntStream.range(0, key.size())
+                                .mapToObj(row::text)
+                                .toList()));
+    }
+
+    @Override
+    public Chunk read(TableSchema projection, KeyRange range, long maxBytes) {
+        return read(new SelectQuery(table, projection, limit), range, "", maxBytes);
+    }
+
+    /** The columns are compared afterwards, also after a failure, since a statement holds its lock only while it runs. */
+    private Chunk read(SelectQuery select, KeyRange range, String tail, long maxBytes) {
+        List<Object> parameters = new ArrayList<>();
+        StringJoiner where = new StringJoiner(" AND ", " WHERE ", "").setEmptyValue("");
+        Optional.ofNullable(range.from()).ifPresent(bound -> where.add(compare(bound, ">", ">", parameters)));
+        Optional.ofNullable(range.to()).ifPresent(bound -> where.add(compare(bound, "<", "<=", parameters)));
+        try {
+            return server.read(session -> read(session, select, select.query() + where + tail, parameters, maxBytes));
+        } finally {
+            requireSameColumns();
+        }
+    }
+
+    private static Chunk read(
+            MysqlSession session, SelectQuery select, String query, List<Object> parameters, long maxBytes) {
+        try {
+            ResultSet result = session.stream(query, parameters.toArray());
+            Chunk chunk = Chunk.of(() -> select.next(result, session), maxBytes);
+            if (chunk.complete()) {
+                result.close();
+            } else {
+                // Closing the connection is the only way to keep the rest from being sent.
+                session.close();
+            }
+            return chunk;
+        } catch (SQLException failure) {
+            throw session.explain(failure);
+        }
+    }
+
+    private void requireSameColumns() {
+        TableName name = table.name();
+        if (!definitions.equals(server.read(session -> MysqlTables.columnDefinitions(session, List.of(name)))
+                .get(name))) {
+            throw new TableAlteredException(name);
+        }
+    }
+
+    /** The comparison is spelt out column by column, because the server makes no index range of a row comparison. */
+    private String compare(String bound, String leading, String last, List<Object> parameters) {
+        SelectQuery select = selectKey();
+        Row.Builder builder = new Row.Builder();
+        Stream.of(JsonMapper.shared().readValue(bound, String[].class)).forEach(builder::add);
+        Row values = builder.build();
+        StringJoiner alternatives = new StringJoiner(" OR ", "(", ")");
+        for (int deciding = 0; deciding < key.size(); deciding++) {
+            StringJoiner terms = new StringJoiner(" AND ", "(", ")");
+            for (int cell = 0; cell <= deciding; cell++) {
+                String operator = cell < deciding ? "=" : cell + 1 < key.size() ? leading : last;
+                terms.add(select.quotedName(cell) + " " + operator + " ?");
+                parameters.add(select.parameter(values, cell));
+            }
+            alternatives.add(terms.toString());
+        }
+        return alternatives.toString();
+    }
+
+    private SelectQuery selectKey() {
+        return new SelectQuery(table, table.table().schema().withColumns(key), limit);
+    }
+}

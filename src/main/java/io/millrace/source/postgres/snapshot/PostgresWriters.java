@@ -1,0 +1,69 @@
+package io.millrace.source.postgres.snapshot;
+
+import io.millrace.model.problem.Fix;
+import io.millrace.model.problem.Problem;
+import io.millrace.source.TableScan;
+import io.millrace.source.postgres.catalog.Relation;
+import io.millrace.source.postgres.connection.PostgresConnections;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * The transactions that held a write lock on a table or its partitions at one moment. A transaction releases its locks
+ * only once queries see it, however long it has waited for a synchronous standby.
+ */
+final class PostgresWriters implements TableScan.Writers {
+    private static final String QUERY = """
+            WITH RECURSIVE tree(oid) AS (
+              SELECT ?::int8::oid UNION ALL SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = tree.oid)
+            SELECT DISTINCT virtualtransaction, coalesce(pid, 0) FROM pg_locks
+            WHERE locktype = 'relation' AND granted AND relation IN (SELECT oid FROM tree)
+              AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+              AND mode NOT IN ('AccessShareLock', 'RowShareLock', 'ShareUpdateExclusiveLock', 'ShareLock', 'SIReadLock')
+            """;
+
+    private final PostgresConnections server;
+    private final Relation table;
+    private final Set<Writer> awaited;
+
+    PostgresWriters(PostgresConnections server, Relation table) {
+        this.server = server;
+        this.table = table;
+        awaited = present();
+    }
+
+    @Override
+    public Optional<Problem> remaining() {
+        Set<Writer> now = awaited.isEmpty() ? Set.of() : present();
+        if (awaited.retainAll(now)) {
+            // A transaction that seems to have ended may have been prepared, which gives its locks another owner.
+            now.stream().filter(Writer::isPrepared).forEach(awaited::add);
+        }
+        return awaited.stream().findAny().map(this::explain);
+    }
+
+    private Set<Writer> present() {
+        return new HashSet<>(server.autocommit(
+                session -> session.query(QUERY, row -> new Writer(row.getString(1), row.getInt(2)), table.oid())));
+    }
+
+    private Problem explain(Writer writer) {
+        String subject = "The copy of " + table.name() + " waits for ";
+        return writer.isPrepared()
+                ? new Problem(
+                        Problem.Code.SOURCE_BUSY,
+                        subject + "a prepared transaction that has written to it.",
+                        "Commit it or roll it back; pg_prepared_xacts lists it.")
+                : new Problem(
+                        Problem.Code.SOURCE_BUSY,
+                        subject + "the transaction of pid " + writer.pid() + ", which has written to it.",
+                        Fix.run("Let it end, or run:", "SELECT pg_terminate_backend(" + writer.pid() + ");"));
+    }
+
+    private record Writer(String transaction, int pid) {
+        boolean isPrepared() {
+            return pid == 0;
+        }
+    }
+}
