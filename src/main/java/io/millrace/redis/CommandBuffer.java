@@ -205,6 +205,8 @@ public final class CommandBuffer {
         /** Pushes to a list, which must happen exactly once. */
         PUSH,
         DEAD_LETTER,
+        /** Notes who holds a look-up, before the row's own note makes a repeated batch pass over the look-up. */
+        HOLDER_NOTE,
         NOTE
     }
 }

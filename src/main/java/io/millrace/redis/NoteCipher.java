@@ -5,7 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.HashFunction;
 import com.google.common.hash.Hashing;
+import com.google.common.primitives.Bytes;
 import io.millrace.model.pipeline.Secret;
+import io.millrace.redis.format.Packing;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.function.Supplier;
 import org.springframework.security.crypto.encrypt.AesGcmBytesEncryptor;
@@ -21,6 +24,9 @@ public final class NoteCipher {
     public static final NoteCipher OFFLINE = new NoteCipher(() -> new Secret("offline"));
 
     private static final int DIGEST_BYTES = 16;
+
+    /** Marks a note that was packed before it was sealed. Those of format 1 were not, and none starts with this byte. */
+    private static final byte PACKED = (byte) 0xFF;
 
     /** A constant salt is safe, because the secret is random. */
     private static final String SALT = HexFormat.of().formatHex("millrace's notes".getBytes(US_ASCII));
@@ -46,13 +52,17 @@ public final class NoteCipher {
     }
 
     byte[] seal(byte[] note) {
-        return encryptor.get().encrypt(note);
+        // A ciphertext cannot be packed, and Redis stores only short values compactly.
+        return encryptor.get().encrypt(Bytes.concat(new byte[] {PACKED}, Packing.pack(note)));
     }
 
     /** Decrypts a note. One that was not encrypted with this secret comes back empty, like a missing note. */
     byte[] open(byte[] sealed) {
         try {
-            return sealed.length == 0 ? sealed : encryptor.get().decrypt(sealed);
+            byte[] note = sealed.length == 0 ? sealed : encryptor.get().decrypt(sealed);
+            return note.length > 0 && note[0] == PACKED
+                    ? Packing.unpack(Arrays.copyOfRange(note, 1, note.length))
+                    : note;
         } catch (IllegalStateException | IllegalArgumentException foreign) {
             return new byte[0];
         }

@@ -9,8 +9,11 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stores a small value for each row in a Redis hash, for facts that the source's log will not repeat, such as a row's
- * old look-ups. The hash is written together with the part's progress. This class is thread-safe.
+ * Stores a small value for each row in Redis, for facts that the source's log will not repeat, such as a row's old
+ * look-ups. The notes are written together with the part's progress. This class is thread-safe.
+ *
+ * <p>Its commands and places name one hash. Unless that is the hash of key conflicts, the session that sends them spreads
+ * it over many small ones.
  */
 public final class RowNotes {
 
@@ -21,14 +24,15 @@ public final class RowNotes {
     private final byte[] opening;
     private final byte[] topic;
     private final @Nullable NoteCipher cipher;
+    private final CommandBuffer.Stage stage;
 
-    /** @param topic names the kind of note and the version of its format, and has no colon */
-    public RowNotes(String hash, String partId, String topic) {
-        this(hash, partId, topic, null);
-    }
-
-    /** @param cipher encrypts the ids and the values; null to store them as they are */
-    public RowNotes(String hash, String partId, String topic, @Nullable NoteCipher cipher) {
+    /**
+     * @param topic names the kind of note and the version of its format, and has no colon
+     * @param stage when a cluster writes the notes
+     * @param cipher encrypts the ids and the values; null to store them as they are
+     */
+    public RowNotes(String hash, String partId, String topic, CommandBuffer.Stage stage, @Nullable NoteCipher cipher) {
+        this.stage = stage;
         this.cipher = cipher;
         this.partId = partId;
         this.hash = hash;
@@ -53,9 +57,7 @@ public final class RowNotes {
     public void set(byte[] id, byte[] note, CommandBuffer out) {
         byte[] value = cipher == null ? note : cipher.seal(note);
         byte[] field = field(id);
-        Bytes wire = Resp.array(out.begin(partId, CommandBuffer.Stage.NOTE), 4)
-                .append(HSET)
-                .append(opening);
+        Bytes wire = Resp.array(out.begin(partId, stage), 4).append(HSET).append(opening);
         Resp.bulk(wire, field);
         Resp.bulk(wire, value);
         out.noteCache().learn(hash, field, value);
@@ -63,15 +65,13 @@ public final class RowNotes {
 
     public void remove(byte[] id, CommandBuffer out) {
         Place place = place(id);
-        place.remove(out.begin(partId, CommandBuffer.Stage.NOTE));
+        place.remove(out.begin(partId, stage));
         out.noteCache().learn(hash, place.member(), new byte[0]);
     }
 
-    /** Removes the whole hash, with the notes of every topic. The same batch must not read any of them. */
+    /** Removes the notes of every topic, at a cost that does not depend on their number. The same batch must not read any of them. */
     public void clear(CommandBuffer out) {
-        Resp.array(out.begin(partId, CommandBuffer.Stage.NOTE), 2)
-                .append(Resp.words("UNLINK"))
-                .append(opening);
+        Resp.array(out.begin(partId, stage), 2).append(Resp.words("UNLINK")).append(opening);
     }
 
     public Place place(byte[] id) {

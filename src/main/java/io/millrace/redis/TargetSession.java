@@ -49,7 +49,7 @@ public interface TargetSession extends AutoCloseable {
      */
     RowNotes notes(String partId, String topic, boolean sealed);
 
-    /** Waits for the earlier batches, and reads the wanted notes in one round trip, or two if notes lead to others. */
+    /** Waits for the earlier batches, and reads the wanted notes and those that they lead to. */
     void readNotes(NoteCache noteCache);
 
     /**
@@ -70,7 +70,8 @@ public interface TargetSession extends AutoCloseable {
 
     /**
      * Throws if Redis no longer has this session's checkpoint, or if the account has gained permissions that a new
-     * session would use. The caller does this about once a second.
+     * session would use. The caller does this about once a second, but never between {@link #existingFields} and its batch.
+     * It may send batches of its own, which move row notes and no part's progress.
      */
     void check();
 

@@ -295,7 +295,8 @@ class NestedIT {
         assertThat(answer.body()).contains(expected);
     }
 
+    /** Returns the first bucket, which has all the notes of a few rows. */
     private String notes() {
-        return redis.keys("millrace:*:notes:*").get(0);
+        return redis.keys("millrace:*:notes:*:0").get(0);
     }
 }

@@ -56,8 +56,7 @@ class ClusterOutputsTest {
             CLUSTER.commands().mset(Map.of("c:1", "foreign", "c:2", "foreign"));
             problemOf(() -> sender.write(insert(2, "b", 0), delete(1)));
             assertThat(CLUSTER.commands().keys("by:*")).isEmpty();
-            assertThat(CLUSTER.commands().hkeys("millrace:p:a:places:t"))
-                    .containsExactlyInAnyOrder("1:1", "holder1:by:a");
+            assertThat(CLUSTER.commands().hkeys(IndexedTable.BUCKET)).containsExactlyInAnyOrder("1:1", "holder1:by:a");
         }
     }
 

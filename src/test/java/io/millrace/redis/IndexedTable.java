@@ -37,6 +37,9 @@ final class IndexedTable {
 
     static final String NOTES = "millrace:p:a:places:t";
 
+    /** The only bucket of a table with few rows. */
+    static final String BUCKET = NOTES + ":0";
+
     private IndexedTable() {}
 
     /** What {@link #INDEXED} makes of those rows, worked out without it. */
@@ -76,7 +79,7 @@ final class IndexedTable {
                         .isEqualTo(indexed(table.values()));
             }
             sender.write(table.keySet().stream().map(Samples::delete).toArray(Change[]::new));
-            assertThat(deployment.commands().exists(NOTES)).isZero();
+            assertThat(deployment.keysWith(NOTES)).isEmpty();
         }
     }
 

@@ -5,6 +5,7 @@ import static io.millrace.model.pipeline.Output.Type.JSON;
 import static io.millrace.model.pipeline.Output.Type.SET;
 import static io.millrace.model.pipeline.Output.Type.STRING;
 import static io.millrace.model.pipeline.Output.Type.ZSET;
+import static io.millrace.redis.IndexedTable.BUCKET;
 import static io.millrace.redis.IndexedTable.INDEXED;
 import static io.millrace.redis.IndexedTable.NOTES;
 import static io.millrace.redis.IndexedTable.assertRandomChangesConverge;
@@ -114,14 +115,14 @@ class MirroredOutputsTest {
         try (Sender sender = new Sender(keyspace.credentials(), part)) {
             for (String damage : List.of("rubbish", "k", "k2000000000:x", "k-1:", "$1\r\n2\r\n", "$9\r\n2")) {
                 sender.write(insert(1, "a", 1), insert(2, "a", 1));
-                for (String hash : List.of(NOTES, keyConflicts)) {
+                for (String hash : List.of(BUCKET, keyConflicts)) {
                     assertThat(redis.hkeys(hash)).isNotEmpty().allSatisfy(field -> redis.hset(hash, field, damage));
                 }
 
                 sender.write(set(2, "b", 1), set(1, "a", 2));
                 assertThat(RedisContents.of(keyspace)).containsExactly("string doc:a 1", "string doc:b 2");
                 sender.write(delete(1), delete(2));
-                assertThat(redis.exists("doc:a", "doc:b", NOTES, keyConflicts)).isZero();
+                assertThat(redis.exists("doc:a", "doc:b", BUCKET, keyConflicts)).isZero();
             }
         }
     }
@@ -147,7 +148,7 @@ class MirroredOutputsTest {
                             "set in:progress 7",
                             "string doc:settings {\"theme\":\"dark\"}",
                             "string in:-1 a string");
-            assertThat(redis.exists(NOTES)).isZero();
+            assertThat(keyspace.keysWith(NOTES)).containsExactly(NOTES + ":buckets");
         }
     }
 
@@ -165,7 +166,7 @@ class MirroredOutputsTest {
             redis.smove("in:1", "in:2", "1");
             redis.zadd("ranks", 5.0, "1", 1.0, "3");
             redis.hset("names", Map.of("1", "wrong", "stray", "x"));
-            redis.hdel(NOTES, "1:2");
+            redis.hdel(BUCKET, "1:2");
             assertThat(mirror.repair(rows))
                     .containsExactlyInAnyOrder(
                             "stale c:1",
@@ -264,7 +265,7 @@ class MirroredOutputsTest {
     void notesGoWithTheEntitysProgressAndWithThePipeline() {
         try (Sender sender = new Sender(keyspace.credentials(), INDEXED)) {
             sender.write(insert(1, "a", 1));
-            assertThat(redis.hlen(NOTES)).isEqualTo(2);
+            assertThat(redis.hlen(BUCKET)).isEqualTo(2);
             sender.session.send(new Batch(new CommandBuffer(0), at(2), Map.of(), Set.of("t"), Map.of()));
             sender.session.await();
             assertThat(redis.keys("millrace:*")).containsExactly(Sender.CHECKPOINT);

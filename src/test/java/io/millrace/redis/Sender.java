@@ -128,6 +128,15 @@ final class Sender implements AutoCloseable {
         session.await();
     }
 
+    /** Sends commands of the first destination's part, and waits. */
+    void write(CommandBuffer commands) {
+        String partId = destinations.get(0).partId();
+        Progress fallback = parkedAt(step);
+        session.send(
+                new Batch(commands, Samples.at(++step), Map.of(partId, FOLLOWING), Set.of(), Map.of(partId, fallback)));
+        session.await();
+    }
+
     private void send(
             List<Destination> to,
             Set<String> staleFields,

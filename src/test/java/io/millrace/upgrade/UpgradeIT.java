@@ -71,6 +71,13 @@ class UpgradeIT {
         assertThat(fromPostgres.states("public.held")).containsOnly("HOLD");
         assertThat(changes(redis, "public:held")).isEqualTo(changesOfRounds(2));
 
+        // Each note of format 1 moves into a bucket, and the next round needs those of the last one.
+        Waits.await()
+                .untilAsserted(() -> assertThat(redis.keysWith("millrace:"))
+                        .filteredOn(key -> key.contains(":places:") || key.contains(":notes:"))
+                        .hasSize(2)
+                        .allMatch(key -> key.endsWith(":0")));
+
         fromPostgres.start("public.held");
         shop.execute(Shop.round(5));
         till.execute(Shop.mariadbRound(5));

@@ -21,7 +21,7 @@ import java.util.stream.Stream;
  */
 public record AclLine(String username, List<String> keyPatterns, String forOutputs) {
     public static final String COMMANDS = "+multi +exec +watch +hset +hdel +del +unlink +expire +persist +xadd"
-            + " +hgetall +hmget +hexists +exists +type +ttl +scan +xrange +xrevrange +xlen +xinfo"
+            + " +hgetall +hmget +hexists +exists +type +ttl +scan +hscan +xrange +xrevrange +xlen +xinfo"
             + " +ping +info +select +wait +asking +cluster|slots +cluster|nodes +client|setname";
 
     private static final int MAX_PATTERNS = 40;

@@ -20,7 +20,7 @@ public record InternalKeys(String checkpoint) {
                 && Arrays.equals(key, 0, PREFIX_BYTES.length, PREFIX_BYTES, 0, PREFIX_BYTES.length);
     }
 
-    /** Names the hash of row notes on where each row's look-ups are. It is swept with the part's keys. */
+    /** Names the row notes on where each row's look-ups are, and starts their buckets' keys. They are swept with the part's keys. */
     public String places(String partId) {
         return checkpoint + ":places:" + partId;
     }
@@ -30,9 +30,14 @@ public record InternalKeys(String checkpoint) {
         return checkpoint + ":clashes:" + partId;
     }
 
-    /** Names the hash of the row notes that no sweep touches. */
+    /** Names the row notes that no sweep touches, and starts their buckets' keys. */
     public String notes(String partId) {
         return checkpoint + ":notes:" + partId;
+    }
+
+    /** Returns the part whose {@link #places} or {@link #notes} have that name. */
+    public String partOfNotes(String name) {
+        return name.substring(name.indexOf(':', checkpoint.length() + 1) + 1);
     }
 
     /** Names the hash that records how far each part's stream had grown. A cluster has one in each stream's slot. */

@@ -48,15 +48,22 @@ final class OutputsInspector implements Inspector {
     @Override
     public List<Difference> compare(List<Row> rows) {
         List<List<Expected>> byRow = rows.stream().map(encoder::expected).toList();
-        Iterator<Content> contents = redis.contents(byRow.stream()
-                        .flatMap(List::stream)
+        List<Expected> all = byRow.stream().flatMap(List::stream).toList();
+        Iterator<Content> notes = redis.notes(all.stream()
+                        .filter(Expected::isNote)
+                        .map(Expected::place)
+                        .toList())
+                .iterator();
+        Iterator<Content> contents = redis.contents(all.stream()
+                        .filter(expected -> !expected.isNote())
                         .map(expected -> Content.read(expected.structure(), expected.place()))
                         .toList())
                 .iterator();
         List<Difference> differences = new ArrayList<>();
         for (int i = 0; i < rows.size(); i++) {
             for (Expected expected : byRow.get(i)) {
-                compare(rows.get(i), expected, byRow.get(i), contents.next()).ifPresent(differences::add);
+                Content content = (expected.isNote() ? notes : contents).next();
+                compare(rows.get(i), expected, byRow.get(i), content).ifPresent(differences::add);
             }
         }
         return differences;
@@ -108,7 +115,7 @@ final class OutputsInspector implements Inspector {
     }
 
     private boolean allowsMissing(Expected expected) {
-        return expected.parsed() != null
+        return !expected.isNote()
                 && redis.destination().settings().find(Setting.ALLOW_MISSING).orElse(expected.expires() || mayEvict);
     }
 

@@ -45,7 +45,7 @@ public record RowReader(TargetReader redis, RowShape shape) {
                 new MirrorEncoder(destination, shape, StaleFields.NONE, redis.internalKeys(), redis.cipher());
         List<Expected> all = wanted ? encoder.expected(row) : encoder.fixedPlaces(row);
         return all.stream()
-                .filter(expected -> expected.parsed() != null)
+                .filter(expected -> !expected.isNote())
                 .map(expected -> output(expected, all, wanted))
                 .toList();
     }

@@ -16,6 +16,7 @@ import io.millrace.redis.connection.ServerInfo;
 import io.millrace.redis.format.InternalKeys;
 import io.millrace.redis.format.Place;
 import io.millrace.redis.format.Structure;
+import io.millrace.redis.notes.NoteReader;
 import io.millrace.redis.sweep.Sweep;
 import java.nio.file.Path;
 import java.util.List;
@@ -76,6 +77,17 @@ public record TargetReader(
                 .map(result -> result.value()
                         .orElse(new Content(Map.of(), null, result.status().isWrongType())))
                 .toList();
+    }
+
+    /** Reads the row notes at those places. */
+    List<Content> notes(List<Place> places) {
+        return new NoteReader(servers, this::denial)
+                        .read(
+                                internalKeys.places(destination.partId()),
+                                places.stream().map(Place::member).toList())
+                        .stream()
+                        .map(note -> new Content(Map.of(), note.length == 0 ? null : note, false))
+                        .toList();
     }
 
     /** Throws for any error but a key of another type. */

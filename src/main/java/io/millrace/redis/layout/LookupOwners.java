@@ -35,8 +35,8 @@ final class LookupOwners {
 
     LookupOwners(String partId, InternalKeys internalKeys) {
         this.partId = partId;
-        holders = new RowNotes(internalKeys.places(partId), partId, HOLDERS);
-        waiting = new RowNotes(internalKeys.keyConflicts(partId), partId, KeyConflict.TOPIC);
+        holders = new RowNotes(internalKeys.places(partId), partId, HOLDERS, Stage.HOLDER_NOTE, null);
+        waiting = new RowNotes(internalKeys.keyConflicts(partId), partId, KeyConflict.TOPIC, Stage.HOLDER_NOTE, null);
     }
 
     void want(Place place, NoteCache noteCache) {

@@ -69,7 +69,7 @@ public final class MirrorEncoder extends OutputsEncoder {
         super(destination, shape);
         keys = KeyCommands.of(destination, shape, staleFields);
         hasNotes = destination.notesPlaces(shape);
-        notes = new RowNotes(internalKeys.places(partId), partId, PlaceNote.TOPIC);
+        notes = new RowNotes(internalKeys.places(partId), partId, PlaceNote.TOPIC, Stage.NOTE, null);
         this.cipher = hasNotes && destination.hidesKey(shape) ? cipher : null;
         owners = new LookupOwners(partId, internalKeys);
         claimedKinds = keys.stream()
@@ -363,6 +363,10 @@ public final class MirrorEncoder extends OutputsEncoder {
             List<byte[]> arguments,
             boolean expires,
             Consumer<CommandBuffer> write) {
+
+        public boolean isNote() {
+            return parsed == null;
+        }
 
         public Structure structure() {
             return parsed == null ? Structure.FIELD : parsed.structure();

@@ -4,6 +4,7 @@ import io.millrace.model.change.RowShape;
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.Batch;
 import io.millrace.redis.Checkpoint;
+import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.Destination;
 import io.millrace.redis.Encoder;
 import io.millrace.redis.NoteCache;
@@ -20,11 +21,14 @@ import io.millrace.redis.connection.Request;
 import io.millrace.redis.connection.ServerConnections;
 import io.millrace.redis.format.InternalKeys;
 import io.millrace.redis.layout.Encoders;
+import io.millrace.redis.notes.NoteStore;
 import java.time.Clock;
+import java.time.Duration;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** Implements {@link TargetSession} with a {@link BatchWriter}, and runs the checks that surround each batch. */
@@ -38,6 +42,9 @@ final class RedisSession implements TargetSession {
     /** On average a check tries no more denied commands than this, however many parts there are. */
     private static final int PROBES_PER_CHECK = 500;
 
+    /** A check begins no further batch of migrated or cleared notes after this time, since changes wait meanwhile. */
+    private static final Duration TIDYING_PER_CHECK = Duration.ofMillis(25);
+
     private static final Problem EVICTING = new Problem(
             Problem.Code.TARGET_FULL,
             "Redis is evicting keys (evicted_keys is rising). An evicted row is absent until it changes.",
@@ -48,7 +55,8 @@ final class RedisSession implements TargetSession {
     private final ServerConnections servers;
     private final AccessCheck access;
     private final Encoders encoders;
-    private final RowNoteStore noteStore;
+    private final NoteStore noteStore;
+    private final Set<String> streamParts;
     private final Found found;
     private final BatchWriter writer;
     private final StreamWatch streams;
@@ -71,7 +79,9 @@ final class RedisSession implements TargetSession {
         this.servers = context.servers();
         this.access = context.access();
         this.encoders = new Encoders(new InternalKeys(context.key()), cipher, Clock.systemUTC());
-        this.noteStore = new RowNoteStore(context);
+        this.noteStore = new NoteStore(
+                servers, encoders.internalKeys(), access.permissions().mayKeepCheckpoint(), this::await);
+        this.streamParts = context.streams().keySet();
         this.found = found;
         this.writer = writer;
         this.streams = new StreamWatch(context, writer);
@@ -122,7 +132,12 @@ final class RedisSession implements TargetSession {
 
     @Override
     public RowNotes notes(String partId, String topic, boolean sealed) {
-        return new RowNotes(encoders.internalKeys().notes(partId), partId, topic, sealed ? encoders.cipher() : null);
+        return new RowNotes(
+                encoders.internalKeys().notes(partId),
+                partId,
+                topic,
+                CommandBuffer.Stage.NOTE,
+                sealed ? encoders.cipher() : null);
     }
 
     @Override
@@ -148,7 +163,12 @@ final class RedisSession implements TargetSession {
                 return;
             }
         }
-        writer.send(batch);
+        writer.send(new Batch(
+                noteStore.addressed(batch.commands()),
+                batch.live(),
+                batch.progress(),
+                batch.forgotten(),
+                batch.fallback()));
         streams.count(batch, beginning);
         keyConflicts.sent(batch);
         repeatLater(batch.commands().repeats());
@@ -202,6 +222,7 @@ final class RedisSession implements TargetSession {
         writer.check();
         streams.check();
         keyConflicts.check();
+        tidyNotes();
         if (checks++ % CHECKS_PER_INFO == 0 || !obstacles.isEmpty()) {
             readServerState();
         }
@@ -214,6 +235,22 @@ final class RedisSession implements TargetSession {
                             "The Redis account has gained permissions.",
                             "Millrace connects again to use them.")
                     .exception();
+        }
+    }
+
+    private void tidyNotes() {
+        if (checks == 0) {
+            noteStore.inspect(writer.checkpoint().parts().keySet().stream()
+                    .filter(partId -> !streamParts.contains(partId))
+                    .toList());
+        }
+        long deadline = System.nanoTime() + TIDYING_PER_CHECK.toNanos();
+        for (Optional<CommandBuffer> step = noteStore.tidy(); step.isPresent(); ) {
+            if (step.get().count() > 0) {
+                writer.send(new Batch(step.get(), writer.checkpoint().live(), Map.of(), Set.of(), Map.of()));
+                writer.await();
+            }
+            step = System.nanoTime() - deadline < 0 ? noteStore.tidy() : Optional.empty();
         }
     }
 

@@ -222,7 +222,7 @@ final class RedisTarget implements Target {
                 SessionContext context = SessionContext.of(servers, checkpointKey, access, List.of());
                 checkpointStore(context).drop();
                 if (access.permissions().mayScan()) {
-                    new RowNoteStore(context).dropAll();
+                    new OwnKeys(context).dropAll();
                 }
             }
         }

@@ -6,6 +6,7 @@ import io.millrace.redis.connection.Read;
 import io.millrace.redis.format.ParsedOutput;
 import io.millrace.redis.format.Place;
 import io.millrace.redis.format.Structure;
+import io.millrace.redis.notes.NoteReader;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -48,6 +49,18 @@ final class MemberScanner {
 
     void inHash(String key) {
         scan(Structure.FIELD, List.of(key.getBytes(UTF_8)), member -> true);
+    }
+
+    /** Looks through row notes. Their name is also the key of the hash in which format 1 kept them. */
+    void inNotes(String name) {
+        inHash(name);
+        byte[] key = name.getBytes(UTF_8);
+        new NoteReader(reader.servers(), reader::denial).forEachField(name, field -> {
+            byte[] place = new Place(Place.Kind.FIELD, key, field).bytes();
+            if (!keep.test(place)) {
+                orphans.add(place);
+            }
+        });
     }
 
     void flush() {

@@ -135,7 +135,7 @@ public final class Sweep {
         void finish() {
             candidates.forEach(Batcher::flush);
             if (outputs.stream().anyMatch(output -> output.structure() != Structure.ANY)) {
-                members.inHash(internalKeys.places(footprint.partId()));
+                members.inNotes(internalKeys.places(footprint.partId()));
                 members.inHash(internalKeys.keyConflicts(footprint.partId()));
             }
             members.flush();

@@ -1,0 +1,4 @@
+package io.millrace.redis.notes;
+
+/** One field of a bucket with its value, as Redis has them. */
+record PackedNote(byte[] field, byte[] value) {}
