@@ -121,9 +121,10 @@ public final class Packing {
     }
 
     private static boolean startsOneCell(byte[] plain, int at) {
+        // The second byte is tried first, because it rules out a run of zeros.
         int end = at + ONE_CELL_HEADER.length;
-        return plain[at] == 0
-                && end <= plain.length
+        return end <= plain.length
+                && plain[at + 1] == ONE_CELL_HEADER[1]
                 && Arrays.equals(plain, at, end, ONE_CELL_HEADER, 0, ONE_CELL_HEADER.length);
     }
 

@@ -17,12 +17,15 @@ record BucketSplitter(BucketReader redis) {
 
     private static final int SAMPLE = 8;
 
+    /** Each look at the buckets waits for the batch before it, so a large table gets one only after this many notes. */
+    private static final int LONGEST_INTERVAL = 8192;
+
     /** A batch may split this many buckets beyond those that its own notes call for, so that a backlog shrinks. */
     private static final int EXTRA_SPLITS = 16;
 
     /** Whether so many notes have been written since the last {@link #split} that the buckets may be too few. */
     static boolean isDue(Buckets buckets, int written) {
-        return written >= Math.min(64, 1 + buckets.count() / 8) * NOTES_PER_BUCKET / 2;
+        return written >= Math.min(LONGEST_INTERVAL, (1L + buckets.count() / 8) * NOTES_PER_BUCKET / 2);
     }
 
     /**

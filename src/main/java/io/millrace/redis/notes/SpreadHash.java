@@ -1,5 +1,7 @@
 package io.millrace.redis.notes;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.CommandBuffer.Stage;
 import io.millrace.redis.connection.RedisCommand;
@@ -16,6 +18,8 @@ import java.util.List;
  * there, and a removal goes to both.
  */
 final class SpreadHash {
+    private static final byte[] HSET = "HSET".getBytes(UTF_8);
+    private static final byte[] HDEL = "HDEL".getBytes(UTF_8);
     private static final int MIGRATED_PER_BATCH = 500;
     private static final int DELETED_PER_BATCH = 500;
 
@@ -82,7 +86,7 @@ final class SpreadHash {
     void set(byte[] field, byte[] value, Stage stage, CommandBuffer out) {
         byte[] packed = Packing.pack(field);
         new NoteCommands(partId, out)
-                .add(stage, inBucket("HSET", packed).withBytes(List.of(packed, Packing.pack(value))));
+                .add(stage, new RedisCommand(List.of(HSET, keyOf(packed), packed, Packing.pack(value))));
     }
 
     void remove(byte[] field, Stage stage, CommandBuffer out) {
@@ -91,7 +95,7 @@ final class SpreadHash {
             commands.add(stage, RedisCommand.of("HDEL", buckets.name()).withBytes(List.of(field)));
         }
         byte[] packed = Packing.pack(field);
-        commands.add(stage, inBucket("HDEL", packed).withBytes(List.of(packed)));
+        commands.add(stage, new RedisCommand(List.of(HDEL, keyOf(packed), packed)));
     }
 
     boolean needsTidying() {
@@ -145,7 +149,7 @@ final class SpreadHash {
         commands.add(Stage.NOTE, RedisCommand.of("HDEL", buckets.name()).withBytes(fields));
     }
 
-    private RedisCommand inBucket(String command, byte[] packedField) {
-        return RedisCommand.onKey(command, buckets.key(buckets.bucketOf(packedField)));
+    private byte[] keyOf(byte[] packedField) {
+        return buckets.key(buckets.bucketOf(packedField));
     }
 }
