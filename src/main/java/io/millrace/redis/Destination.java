@@ -27,12 +27,30 @@ import java.util.stream.Stream;
  * @param partId the part's id in the checkpoint
  * @param settings the entity's settings, with the agent's as defaults
  * @param outputs the part's outputs, which share one {@link Role}; empty for the default hash and for a stream
+ * @param keyNames what outputs call the key columns; empty where no check needs them
  */
 public record Destination(
-        String partId, String entityName, AgentKind kind, KeyNaming naming, Settings settings, List<Output> outputs) {
+        String partId,
+        String entityName,
+        AgentKind kind,
+        KeyNaming naming,
+        Settings settings,
+        List<Output> outputs,
+        List<String> keyNames) {
 
     public Destination {
         outputs = List.copyOf(outputs);
+        keyNames = List.copyOf(keyNames);
+    }
+
+    public Destination(
+            String partId,
+            String entityName,
+            AgentKind kind,
+            KeyNaming naming,
+            Settings settings,
+            List<Output> outputs) {
+        this(partId, entityName, kind, naming, settings, outputs, List.of());
     }
 
     public Destination(String partId, String entityName, AgentKind kind, KeyNaming naming, Settings settings) {
@@ -43,7 +61,13 @@ public record Destination(
     public static Destination of(Entity entity, Route route, Agent target, Map<String, String> variables) {
         KeySettings keys = KeySettings.of(entity, route, target, variables);
         return new Destination(
-                entity.id(), entity.name(), target.kind(), keys.resolvedNaming(), keys.resolvedSettings(entity.name()));
+                entity.id(),
+                entity.name(),
+                target.kind(),
+                keys.resolvedNaming(),
+                keys.resolvedSettings(entity.name()),
+                List.of(),
+                route.mapping().keyNames());
     }
 
     /**
@@ -59,7 +83,7 @@ public record Destination(
                 .collect(Collectors.groupingBy(Role::of, TreeMap::new, Collectors.toList()));
         return byRole.entrySet().stream()
                 .map(part -> new Destination(
-                        partId + part.getKey().suffix, entityName, kind, naming, settings, part.getValue()))
+                        partId + part.getKey().suffix, entityName, kind, naming, settings, part.getValue(), keyNames))
                 .toList();
     }
 

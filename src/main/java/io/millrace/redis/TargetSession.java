@@ -28,7 +28,7 @@ public interface TargetSession extends AutoCloseable {
     /** Returns the streams that were found deleted, by the id of each part that had entries in them. */
     Map<String, LostStream> lostStreams();
 
-    /** Returns, by part id, a look-up that several rows have shared for two checks in a row. */
+    /** Returns, by part id, why an output may be wrong although its changes keep flowing: several rows have shared a look-up for two checks in a row, or the server's evictions would damage it. */
     Map<String, Problem> keyConflicts();
 
     /**

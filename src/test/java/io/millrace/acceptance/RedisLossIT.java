@@ -190,6 +190,31 @@ class RedisLossIT {
         }
     }
 
+    @Test
+    void onAnEvictingServerALookUpIsRefusedAndAnExistingOneShowsAnError() {
+        String entity = """
+                {"table": "public.u", "rename": {"id": "number"}, "outputs": [{"type": "hash", "key": "u:{number}"}%s]}""";
+        String lookUp = ", {\"type\": \"string\", \"key\": \"by:{email}\", \"value\": \"{number}\"}";
+        try (RedisServer redis = RedisServer.start("maxmemory 50mb");
+                Scenario shop = on(redis.database(0)).intoHashes()) {
+            shop.sql("CREATE TABLE u (id int PRIMARY KEY, email text UNIQUE); INSERT INTO u VALUES (1, 'a')");
+            shop.replicate(entity.formatted(lookUp));
+
+            redis.commands().configSet("maxmemory-policy", "allkeys-lru");
+
+            assertThat(shop.awaitError("public.u").required("message").asString())
+                    .contains("by:{email}", "allkeys");
+            shop.sql("UPDATE u SET email = 'b'");
+            shop.await(() -> assertThat(redis.commands().keys("by:*")).containsExactly("by:b"));
+            assertThat(shop.pipeline().trySave(entity.formatted(lookUp)).body())
+                    .contains("by:{email}", "noeviction", "allowEviction");
+
+            shop.replicate(entity.formatted(""));
+            shop.await(() -> assertThat(redis.commands().keys("by:*")).isEmpty());
+            assertThat(redis.commands().keys("millrace:*:places:*")).isEmpty();
+        }
+    }
+
     private static Scenario on(RedisDeployment redis) {
         return Scenario.on(MillraceProcess.shared(), PostgresServer.shared().createDatabase(), redis);
     }

@@ -52,7 +52,14 @@ final class Samples {
 
     /** Writes the hashes {@code <name>:<key>}. Settings are {@code name=value}. */
     static Destination hashes(String name, String... settings) {
-        return new Destination(name, name, AgentKind.REDIS, new KeyNaming("", "", name, "", ":"), settings(settings));
+        return new Destination(
+                name,
+                name,
+                AgentKind.REDIS,
+                new KeyNaming("", "", name, "", ":"),
+                settings(settings),
+                List.of(),
+                List.of("id"));
     }
 
     static Destination hashes(KeyNaming naming, String... settings) {
@@ -125,8 +132,11 @@ final class Samples {
 
     /** The parts of the entity {@code t}, whose pipeline has the variable {@code app}. */
     static Destination[] parts(Output.Builder... outputs) {
-        return hashes("t")
-                .parts(Arrays.stream(outputs).map(Output.Builder::build).toList(), Map.of("app", "shop"))
+        return parts(hashes("t"), outputs);
+    }
+
+    static Destination[] parts(Destination route, Output.Builder... outputs) {
+        return route.parts(Arrays.stream(outputs).map(Output.Builder::build).toList(), Map.of("app", "shop"))
                 .toArray(Destination[]::new);
     }
 

@@ -54,6 +54,22 @@ public record Mapping(
         return new Mapping(tableId, selection, listed, renames, keys, filter, computed, embeds, next);
     }
 
+    /** Returns the key columns' names in Redis. That of an unwritten one is empty if a field has taken it. */
+    public List<String> keyNames() {
+        return keys.stream().map(this::keyName).toList();
+    }
+
+    private String keyName(Column key) {
+        boolean taken = Stream.concat(
+                        renames.stream().map(Rename::to), computed.stream().map(Computed::name))
+                .anyMatch(key.name()::equals);
+        return renames.stream()
+                .filter(rename -> rename.column().name().equals(key.name()))
+                .map(Rename::to)
+                .findFirst()
+                .orElse(taken ? "" : key.name());
+    }
+
     /** Returns the key columns that the selection writes as fields too. */
     public List<Column> writtenKeys() {
         return keys.stream()

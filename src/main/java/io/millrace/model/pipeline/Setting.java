@@ -56,6 +56,7 @@ public record Setting<T>(
     public static final Setting<Long> DEAD_LETTER_MAX_LEN =
             of("deadLetterMaxLen", SettingType.number(1, 10_000_000), 10_000L, Place.ENTITY, Scope.TARGETS);
     public static final Setting<Boolean> OWN_ROWS_ONLY = flag("ownRowsOnly", false, Scope.TARGETS);
+    public static final Setting<Boolean> ALLOW_EVICTION = flag("allowEviction", false, Scope.TARGETS);
 
     public static final Setting<HashNulls> HASH_NULL_VALUE = choice("nullValue", HashNulls.EMPTY, Scope.KEYS);
     public static final Setting<Long> TTL_SECONDS =
@@ -78,7 +79,6 @@ public record Setting<T>(
     public static final Setting<Boolean> INCLUDE_BEFORE_IMAGE = flag("includeBeforeImage", false, Scope.STREAMS);
     public static final Setting<Boolean> EMIT_TRUNCATE_MARKERS = flag("emitTruncateMarkers", true, Scope.STREAMS);
     public static final Setting<Boolean> INCLUDE_POSITION = flag("includePosition", false, Scope.STREAMS);
-    public static final Setting<Boolean> ALLOW_EVICTION = flag("allowEviction", false, Scope.STREAMS);
     public static final Setting<TrimStrategy> TRIM_STRATEGY = choice("trimStrategy", TrimStrategy.NONE, Scope.STREAMS);
     public static final Setting<Long> TRIM_MAX_LEN =
             of("trimMaxLen", SettingType.number(1, Long.MAX_VALUE), 0L, Place.ENTITY, Scope.STREAMS);

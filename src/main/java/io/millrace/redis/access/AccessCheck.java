@@ -123,6 +123,15 @@ public final class AccessCheck {
         return obstacles;
     }
 
+    /** Returns, by part id, an output that this server's evictions would make wrong. Such a part may still write. */
+    public Map<String, Problem> evictionRisks() {
+        Map<String, Problem> risks = new LinkedHashMap<>();
+        if (mayEvict()) {
+            destinations.forEach(part -> EvictionRisk.of(part).ifPresent(risk -> risks.put(part.partId(), risk)));
+        }
+        return risks;
+    }
+
     /** Finds a setting of the part that this server or account cannot honour. */
     public Optional<Problem> unmetSetting(Destination destination) {
         String entity = "The entity '" + destination.entityName() + "'";
@@ -186,6 +195,7 @@ public final class AccessCheck {
         }
         findings.add(eviction());
         obstacles().values().forEach(problem -> findings.add(new Finding(Outcome.FAILED, problem)));
+        evictionRisks().values().forEach(problem -> findings.add(new Finding(Outcome.FAILED, problem)));
         for (Destination destination : destinations) {
             unmetOutput(destination).ifPresent(problem -> findings.add(new Finding(Outcome.FAILED, problem)));
             List<String> missing = permissions.missingToWrite(destination);

@@ -10,6 +10,7 @@ import io.millrace.redis.Encoder;
 import io.millrace.redis.Inspector;
 import io.millrace.redis.SparedKeys;
 import io.millrace.redis.StaleFields;
+import io.millrace.redis.format.ParsedOutput;
 import io.millrace.redis.format.Place;
 import io.millrace.redis.format.Structure;
 import io.millrace.redis.inspect.TargetReader.Content;
@@ -115,8 +116,13 @@ final class OutputsInspector implements Inspector {
     }
 
     private boolean allowsMissing(Expected expected) {
-        return !expected.isNote()
-                && redis.destination().settings().find(Setting.ALLOW_MISSING).orElse(expected.expires() || mayEvict);
+        ParsedOutput parsed = expected.parsed();
+        if (parsed == null) {
+            return false;
+        }
+        // An evicted key that rows share comes back in part, and its readers take that for the whole.
+        boolean mayBeEvicted = mayEvict && (!parsed.structure().isMember() || parsed.isRow());
+        return redis.destination().settings().find(Setting.ALLOW_MISSING).orElse(expected.expires() || mayBeEvicted);
     }
 
     @Override

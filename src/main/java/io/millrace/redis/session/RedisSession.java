@@ -64,6 +64,7 @@ final class RedisSession implements TargetSession {
     private volatile Account account;
     private volatile Map<String, Problem> obstacles;
     private Map<Long, List<byte[]>> repeatsInFlight = Map.of();
+    private Map<String, Problem> evictionRisks = Map.of();
     private Map<String, Problem> refusals = Map.of();
     private long checks;
     private long warnUntil;
@@ -117,7 +118,13 @@ final class RedisSession implements TargetSession {
 
     @Override
     public Map<String, Problem> keyConflicts() {
-        return keyConflicts.keyConflicts();
+        if (evictionRisks.isEmpty()) {
+            return keyConflicts.keyConflicts();
+        }
+        // A conflict wins, because the caller may have to copy the part for it.
+        Map<String, Problem> errors = new LinkedHashMap<>(evictionRisks);
+        errors.putAll(keyConflicts.keyConflicts());
+        return errors;
     }
 
     @Override
@@ -261,6 +268,7 @@ final class RedisSession implements TargetSession {
             warnUntil = checks + EVICTION_WARNING_CHECKS;
         }
         account = access.account(checks < warnUntil ? List.of(EVICTING) : List.of());
+        evictionRisks = access.evictionRisks();
         obstacles = access.obstacles();
     }
 

@@ -33,6 +33,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -91,8 +93,10 @@ final class RedisTarget implements Target {
     public void validate(Collection<Destination> destinations) {
         try (ServerConnections servers = deployment.connect()) {
             AccessCheck access = new AccessCheck(servers, checkpointKey, username, destinations);
+            Map<String, Problem> evictionRisks = access.evictionRisks();
             for (Destination destination : destinations) {
                 access.unmetSetting(destination)
+                        .or(() -> Optional.ofNullable(evictionRisks.get(destination.partId())))
                         .or(() -> access.unmetOutput(destination))
                         .ifPresent(problem -> {
                             throw problem.exception();
