@@ -25,7 +25,9 @@ public final class NoteCipher {
 
     private static final int DIGEST_BYTES = 16;
 
-    /** Marks a note that was packed before it was sealed. Those of format 1 were not, and none starts with this byte. */
+    /**
+     * Marks a note that was packed before it was sealed. Those of format 1 were not, and none starts with this byte.
+     */
     private static final byte PACKED = (byte) 0xFF;
 
     /** A constant salt is safe, because the secret is random. */

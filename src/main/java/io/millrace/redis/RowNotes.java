@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
  * Stores a small value for each row in Redis, for facts that the source's log will not repeat, such as a row's old
  * look-ups. The notes are written together with the part's progress. This class is thread-safe.
  *
- * <p>Its commands and places name one hash. Unless that is the hash of key conflicts, the session that sends them spreads
- * it over many small ones.
+ * <p>Its commands and places name one hash. Unless that is the hash of key conflicts, the session that sends them
+ * spreads it over many small ones.
  */
 public final class RowNotes {
 
@@ -69,7 +69,10 @@ public final class RowNotes {
         out.noteCache().learn(hash, place.member(), new byte[0]);
     }
 
-    /** Removes the notes of every topic, at a cost that does not depend on their number. The same batch must not read any of them. */
+    /**
+     * Removes the notes of every topic, at a cost that does not depend on their number. The same batch must not read
+     * any of them.
+     */
     public void clear(CommandBuffer out) {
         Resp.array(out.begin(partId, stage), 2).append(Resp.words("UNLINK")).append(opening);
     }

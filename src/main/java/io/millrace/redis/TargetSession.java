@@ -28,7 +28,10 @@ public interface TargetSession extends AutoCloseable {
     /** Returns the streams that were found deleted, by the id of each part that had entries in them. */
     Map<String, LostStream> lostStreams();
 
-    /** Returns, by part id, why an output may be wrong although its changes keep flowing: several rows have shared a look-up for two checks in a row, or the server's evictions would damage it. */
+    /**
+     * Returns, by part id, why an output may be wrong although its changes keep flowing: several rows have shared a
+     * look-up for two checks in a row, or the server's evictions would damage it.
+     */
     Map<String, Problem> keyConflicts();
 
     /**
@@ -70,8 +73,8 @@ public interface TargetSession extends AutoCloseable {
 
     /**
      * Throws if Redis no longer has this session's checkpoint, or if the account has gained permissions that a new
-     * session would use. The caller does this about once a second, but never between {@link #existingFields} and its batch.
-     * It may send batches of its own, which move row notes and no part's progress.
+     * session would use. The caller does this about once a second, but never between {@link #existingFields} and its
+     * batch. It may send batches of its own, which move row notes and no part's progress.
      */
     void check();
 

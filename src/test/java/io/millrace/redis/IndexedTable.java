@@ -83,7 +83,7 @@ final class IndexedTable {
         }
     }
 
-    private static Change randomChange(Map<Integer, Row> table, Random random) {
+    static Change randomChange(Map<Integer, Row> table, Random random) {
         int id = random.nextInt(5);
         Row old = table.remove(id);
         if (old != null && random.nextInt(5) == 0) {

@@ -21,9 +21,12 @@ import io.millrace.fixture.RedisContents;
 import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Waits;
+import io.millrace.model.change.Change;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
+import io.millrace.redis.CommandBuffer.Stage;
 import io.millrace.redis.access.AclLine;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -31,6 +34,7 @@ import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -38,12 +42,15 @@ import java.util.function.BooleanSupplier;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.security.crypto.encrypt.AesGcmBytesEncryptor;
 
+@Tag("slow")
 class RowNotesTest {
 
     @AutoClose
@@ -266,6 +273,54 @@ class RowNotesTest {
         }
     }
 
+    /** A cluster writes each note to its own slot, so a batch that fails may have written any share of one stage. */
+    @Test
+    void aRepeatedBatchConvergesWhicheverOfItsNotesWereWritten() {
+        Random random = new Random(7);
+        Map<Integer, Row> table = new HashMap<>();
+        try (Sender sender = new Sender(keyspace.credentials(), INDEXED)) {
+            Encoder encoder = sender.session.encoder(INDEXED, sender.shape, StaleFields.NONE);
+            for (int batch = 0; batch < 150; batch++) {
+                List<Change> changes = Stream.generate(() -> IndexedTable.randomChange(table, random))
+                        .limit(1 + random.nextInt(8))
+                        .toList();
+                CommandBuffer whole = new CommandBuffer(256);
+                changes.forEach(change -> encoder.prepare(change, whole.noteCache()));
+                sender.session.readNotes(whole.noteCache());
+                changes.forEach(change -> encoder.change(change, whole));
+
+                sender.write(failingAt(random.nextBoolean() ? Stage.HOLDER_NOTE : Stage.NOTE, whole, random));
+                sender.write(changes.toArray(Change[]::new));
+
+                assertThat(RedisContents.of(keyspace))
+                        .as("after batch %d", batch)
+                        .isEqualTo(indexed(table.values()));
+            }
+            sender.write(table.keySet().stream().map(Samples::delete).toArray(Change[]::new));
+            assertThat(redis.keys("*")).containsExactly(Sender.CHECKPOINT);
+        }
+    }
+
+    /** Keeps the earlier stages, and of that stage the first few commands on each note. */
+    private static CommandBuffer failingAt(Stage stage, CommandBuffer whole, Random random) {
+        CommandBuffer ran = new CommandBuffer(256);
+        Set<List<ByteBuffer>> stopped = new HashSet<>();
+        for (int command = 0; command < whole.count(); command++) {
+            boolean runs = whole.stage(command).compareTo(stage) < 0;
+            if (whole.stage(command) == stage) {
+                List<ByteBuffer> note = whole.words(command).subList(1, 3);
+                if (random.nextInt(3) == 0) {
+                    stopped.add(note);
+                }
+                runs = !stopped.contains(note);
+            }
+            if (runs) {
+                ran.begin("t", whole.stage(command)).append(CommandBuffer.bytes(whole.slice(command, command + 1)));
+            }
+        }
+        return ran;
+    }
+
     private static List<Row> rows(int from, int to) {
         return IntStream.range(from, to)
                 .mapToObj(id -> row(id, "v" + id, id % 7))
@@ -288,14 +343,14 @@ class RowNotesTest {
         var encryptor = AesGcmBytesEncryptor.withPassword(
                         "offline", HexFormat.of().formatHex("millrace's notes".getBytes(US_ASCII)))
                 .build();
-        Map<byte[], byte[]> fields = new HashMap<>();
         for (int number = from; number < to; number++) {
             byte[] id = notes.sealed() ? NoteCipher.OFFLINE.digest(notes.id(number)) : notes.id(number);
-            fields.put(
-                    Bytes.concat((EmbedNotes.TOPIC + ":").getBytes(UTF_8), id),
-                    notes.sealed() ? encryptor.encrypt(notes.note(number)) : notes.note(number));
+            forBytes.sync()
+                    .hset(
+                            NAME.getBytes(UTF_8),
+                            Bytes.concat((EmbedNotes.TOPIC + ":").getBytes(UTF_8), id),
+                            notes.sealed() ? encryptor.encrypt(notes.note(number)) : notes.note(number));
         }
-        forBytes.sync().hset(NAME.getBytes(UTF_8), fields);
     }
 
     private List<String> buckets(String name) {

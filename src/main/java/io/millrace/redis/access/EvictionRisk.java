@@ -13,8 +13,8 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Finds the mirrored outputs that give wrong answers, and not merely none, on a server that may evict any key. Redis tells
- * no one what it evicts, so Millrace could not put them right in time.
+ * Finds the mirrored outputs that give wrong answers, and not merely none, on a server that may evict any key. An
+ * application could read such an answer before Millrace had noticed the eviction.
  */
 final class EvictionRisk {
 

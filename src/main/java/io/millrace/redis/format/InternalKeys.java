@@ -20,7 +20,10 @@ public record InternalKeys(String checkpoint) {
                 && Arrays.equals(key, 0, PREFIX_BYTES.length, PREFIX_BYTES, 0, PREFIX_BYTES.length);
     }
 
-    /** Names the row notes on where each row's look-ups are, and starts their buckets' keys. They are swept with the part's keys. */
+    /**
+     * Names the row notes on where each row's look-ups are, and starts their buckets' keys. They are swept with the
+     * part's keys.
+     */
     public String places(String partId) {
         return checkpoint + ":places:" + partId;
     }

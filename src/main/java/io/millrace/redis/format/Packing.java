@@ -6,8 +6,8 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 
 /**
- * Shortens row notes and their ids, which consist mostly of digits and zeros and are too short for a general compressor.
- * Redis finds a note by its packed id, so the result for any input must never change.
+ * Shortens row notes and their ids, which consist mostly of digits and zeros and are too short for a general
+ * compressor. Redis finds a note by its packed id, so the result for any input must never change.
  *
  * <pre>
  * 00 to 7F  this byte

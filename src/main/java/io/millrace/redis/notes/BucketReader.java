@@ -39,7 +39,9 @@ record BucketReader(ServerConnections servers, BiFunction<RedisCommand, Reply, R
         return values;
     }
 
-    /** Reads those buckets whole. A split that failed halfway in a cluster may have left copies of moved notes in them. */
+    /**
+     * Reads those buckets whole. A split that failed halfway in a cluster may have left copies of moved notes in them.
+     */
     Map<Integer, List<PackedNote>> contents(Buckets buckets, List<Integer> wanted) {
         List<Reply> replies = call(wanted.stream()
                 .map(bucket -> RedisCommand.onKey("HGETALL", buckets.key(bucket)))

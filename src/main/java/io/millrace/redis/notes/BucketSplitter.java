@@ -29,11 +29,12 @@ record BucketSplitter(BucketReader redis) {
     }
 
     /**
-     * Adds the commands that fill new buckets and trim the old ones. The caller must write the header that this returns.
+     * Adds the commands that fill new buckets and trim the old ones. The caller must write the header that this
+     * returns.
      *
      * @param written the notes written since the last call, including {@code coming}
-     * @param coming the notes of this batch. They count already, because a hash that was once too large stays in Redis's
-     *     costlier encoding.
+     * @param coming the notes of this batch. They count already, because a hash that was once too large stays in
+     *     Redis's costlier encoding.
      */
     Buckets split(Buckets before, int written, int coming, NoteCommands commands) {
         List<Integer> sample = IntStream.range(before.count() - before.round(), before.round())

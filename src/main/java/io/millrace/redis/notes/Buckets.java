@@ -9,8 +9,8 @@ import io.millrace.redis.connection.Reply;
 import java.util.List;
 
 /**
- * Says which bucket has which note, by linear hashing: each new bucket takes half of the notes of one earlier bucket, and
- * no other note moves. Redis keeps the two numbers in a header beside the buckets, unless both are 1.
+ * Says which bucket has which note, by linear hashing: each new bucket takes half of the notes of one earlier bucket,
+ * and no other note moves. Redis keeps the two numbers in a header beside the buckets, unless both are 1.
  *
  * @param name the hash that the buckets stand for, which is also where format 1 kept all the notes
  * @param count the buckets from 0 up to this number are in use
@@ -27,7 +27,10 @@ record Buckets(String name, int count, int end) {
         return RedisCommand.of("HMGET", header(name), "format", "count", "end");
     }
 
-    /** Parses the reply to {@link #readHeader}. With a missing or damaged header, the notes of the further buckets are lost. */
+    /**
+     * Parses the reply to {@link #readHeader}. With a missing or damaged header, the notes of the further buckets are
+     * lost.
+     */
     static Buckets parse(String name, Reply header) {
         List<Integer> numbers = header.items().stream()
                 .map(Reply::text)
@@ -67,7 +70,10 @@ record Buckets(String name, int count, int end) {
         return bucket < count ? bucket : bucket - round();
     }
 
-    /** Returns the power of two with which this round of splits began. A bucket that it has not split has that share of the notes. */
+    /**
+     * Returns the power of two with which this round of splits began. A bucket that it has not split has that share of
+     * the notes.
+     */
     int round() {
         return Integer.highestOneBit(count);
     }

@@ -9,8 +9,8 @@ import io.millrace.util.Bytes;
 /** Adds commands on one part's notes to a batch. */
 record NoteCommands(String partId, CommandBuffer out) {
     /**
-     * In a cluster a split takes three stages, which all come before the batch's own notes. Wherever it stops, the header
-     * leads to buckets that have every note.
+     * In a cluster a split takes three stages, which all come before the batch's own notes. Wherever it stops, the
+     * header leads to buckets that have every note.
      */
     static final Stage FILL = Stage.ROW;
 

@@ -58,7 +58,9 @@ public final class NoteReader {
         return values;
     }
 
-    /** Lists the fields in the buckets, some perhaps twice. The caller must already have scanned the hash of format 1. */
+    /**
+     * Lists the fields in the buckets, some perhaps twice. The caller must already have scanned the hash of format 1.
+     */
     public void forEachField(String name, Consumer<byte[]> each) {
         int next = 0;
         for (Buckets buckets = redis.buckets(name); next < buckets.count(); buckets = redis.buckets(name)) {

@@ -22,8 +22,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * One session's access to the row notes of its parts. Copies encode their batches on other threads and ahead of time, so
- * a note gets its bucket only when its batch is sent.
+ * One session's access to the row notes of its parts. Copies encode their batches on other threads and ahead of time,
+ * so a note gets its bucket only when its batch is sent.
  */
 public final class NoteStore {
     private static final int DROPPED_PER_CALL = 1000;
@@ -37,7 +37,8 @@ public final class NoteStore {
     private final Map<String, SpreadHash> hashes = new LinkedHashMap<>();
 
     /**
-     * @param mayMove whether the account can move notes, which takes a transaction. Without that they stay where they are.
+     * @param mayMove whether the account can move notes, which takes a transaction. Without that they stay where they
+     *     are.
      * @param awaitBatches returns once every batch that was sent has succeeded
      */
     public NoteStore(ServerConnections servers, InternalKeys internalKeys, boolean mayMove, Runnable awaitBatches) {
@@ -144,7 +145,8 @@ public final class NoteStore {
             out.setPushOrder(commands.pushOrder(command));
         }
         ByteBuffer wire = commands.slice(command, command + 1);
-        out.begin(commands.partId(command), stage).append(wire.array(), wire.position(), wire.remaining());
+        out.begin(commands.partId(command), stage)
+                .append(wire.array(), wire.arrayOffset() + wire.position(), wire.remaining());
     }
 
     /** Looks for notes of those parts that need {@link #tidy}, so that a part without changes is migrated too. */
@@ -155,8 +157,8 @@ public final class NoteStore {
     }
 
     /**
-     * Returns the next small batch that migrates notes of format 1 or deletes cleared ones, which may have no command. It is
-     * empty if nothing is left to do. Every earlier batch must have succeeded, and this one must be sent next.
+     * Returns the next small batch that migrates notes of format 1 or deletes cleared ones, which may have no command.
+     * It is empty if nothing is left to do. Every earlier batch must have succeeded, and this one must be sent next.
      */
     public Optional<CommandBuffer> tidy() {
         return hashes.values().stream()
@@ -222,7 +224,10 @@ public final class NoteStore {
         }
     }
 
-    /** Lets a denial pass. An account without these keys has no notes, and its first write of one names the part at fault. */
+    /**
+     * Lets a denial pass. An account without these keys has no notes, and its first write of one names the part at
+     * fault.
+     */
     private List<Reply> call(List<RedisCommand> commands) {
         List<Reply> replies = servers.call(commands);
         replies.stream().filter(reply -> !reply.isDenied()).forEach(servers.first()::expect);
