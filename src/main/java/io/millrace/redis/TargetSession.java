@@ -28,7 +28,10 @@ public interface TargetSession extends AutoCloseable {
     /** Returns the streams that were found deleted, by the id of each part that had entries in them. */
     Map<String, LostStream> lostStreams();
 
-    /** Returns, by part id, a look-up that several rows have shared for two checks in a row. */
+    /**
+     * Returns, by part id, why an output may be wrong although its changes keep flowing: several rows have shared a
+     * look-up for two checks in a row, or the server's evictions would damage it.
+     */
     Map<String, Problem> keyConflicts();
 
     /**
@@ -55,7 +58,7 @@ public interface TargetSession extends AutoCloseable {
     /** Returns the cipher for row data that goes into the checkpoint. It outlives the session. */
     NoteCipher cipher();
 
-    /** Waits for the earlier batches, and reads the wanted notes in one round trip, or two if notes lead to others. */
+    /** Waits for the earlier batches, and reads the wanted notes and those that they lead to. */
     void readNotes(NoteCache noteCache);
 
     /**
@@ -76,7 +79,8 @@ public interface TargetSession extends AutoCloseable {
 
     /**
      * Throws if Redis no longer has this session's checkpoint, or if the account has gained permissions that a new
-     * session would use. The caller does this about once a second.
+     * session would use. The caller does this about once a second, but never between {@link #existingFields} and its
+     * batch. It may send batches of its own, which move row notes and no part's progress.
      */
     void check();
 

@@ -9,6 +9,7 @@ import io.millrace.redis.Encoder;
 import io.millrace.redis.Inspector;
 import io.millrace.redis.SparedKeys;
 import io.millrace.redis.StaleFields;
+import io.millrace.redis.format.ParsedOutput;
 import io.millrace.redis.format.Structure;
 import io.millrace.redis.inspect.TargetReader.Content;
 import io.millrace.redis.layout.MirrorEncoder;
@@ -46,15 +47,22 @@ final class OutputsInspector implements Inspector {
     @Override
     public List<Difference> compare(List<Row> rows) {
         List<List<Expected>> byRow = rows.stream().map(encoder::expected).toList();
-        Iterator<Content> contents = redis.contents(byRow.stream()
-                        .flatMap(List::stream)
+        List<Expected> all = byRow.stream().flatMap(List::stream).toList();
+        Iterator<Content> notes = redis.notes(all.stream()
+                        .filter(Expected::isNote)
+                        .map(Expected::place)
+                        .toList())
+                .iterator();
+        Iterator<Content> contents = redis.contents(all.stream()
+                        .filter(expected -> !expected.isNote())
                         .map(expected -> Content.read(expected.structure(), expected.place()))
                         .toList())
                 .iterator();
         List<Difference> differences = new ArrayList<>();
         for (int i = 0; i < rows.size(); i++) {
             for (Expected expected : byRow.get(i)) {
-                compare(rows.get(i), expected, byRow.get(i), contents.next()).ifPresent(differences::add);
+                Content content = (expected.isNote() ? notes : contents).next();
+                compare(rows.get(i), expected, byRow.get(i), content).ifPresent(differences::add);
             }
         }
         return differences;
@@ -106,8 +114,13 @@ final class OutputsInspector implements Inspector {
     }
 
     private boolean allowsMissing(Expected expected) {
-        return expected.parsed() != null
-                && redis.destination().settings().find(Setting.ALLOW_MISSING).orElse(expected.expires() || mayEvict);
+        ParsedOutput parsed = expected.parsed();
+        if (parsed == null) {
+            return false;
+        }
+        // An evicted key that rows share comes back in part, and its readers take that for the whole.
+        boolean mayBeEvicted = mayEvict && (!parsed.structure().isMember() || parsed.isRow());
+        return redis.destination().settings().find(Setting.ALLOW_MISSING).orElse(expected.expires() || mayBeEvicted);
     }
 
     @Override

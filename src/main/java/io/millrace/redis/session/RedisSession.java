@@ -24,11 +24,14 @@ import io.millrace.redis.connection.ServerConnections;
 import io.millrace.redis.format.InternalKeys;
 import io.millrace.redis.format.Place;
 import io.millrace.redis.layout.Encoders;
+import io.millrace.redis.notes.NoteStore;
 import java.time.Clock;
+import java.time.Duration;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** Implements {@link TargetSession} with a {@link BatchWriter}, and runs the checks that surround each batch. */
@@ -42,6 +45,9 @@ final class RedisSession implements TargetSession {
     /** On average a check tries no more denied commands than this, however many parts there are. */
     private static final int PROBES_PER_CHECK = 500;
 
+    /** A check begins no further batch of migrated or cleared notes after this time, since changes wait meanwhile. */
+    private static final Duration TIDYING_PER_CHECK = Duration.ofMillis(25);
+
     private static final Problem EVICTING = new Problem(
             Problem.Code.TARGET_FULL,
             "Redis is evicting keys (evicted_keys is rising). An evicted row is absent until it changes.",
@@ -52,7 +58,8 @@ final class RedisSession implements TargetSession {
     private final ServerConnections servers;
     private final AccessCheck access;
     private final Encoders encoders;
-    private final RowNoteStore noteStore;
+    private final NoteStore noteStore;
+    private final Set<String> streamParts;
     private final Found found;
     private final BatchWriter writer;
     private final StreamWatch streams;
@@ -60,6 +67,7 @@ final class RedisSession implements TargetSession {
     private volatile Account account;
     private volatile Map<String, Problem> obstacles;
     private Map<Long, List<byte[]>> repeatsInFlight = Map.of();
+    private Map<String, Problem> evictionRisks = Map.of();
     private Map<String, Problem> refusals = Map.of();
     private long checks;
     private long warnUntil;
@@ -75,7 +83,9 @@ final class RedisSession implements TargetSession {
         this.servers = context.servers();
         this.access = context.access();
         this.encoders = new Encoders(new InternalKeys(context.key()), cipher, Clock.systemUTC());
-        this.noteStore = new RowNoteStore(context);
+        this.noteStore = new NoteStore(
+                servers, encoders.internalKeys(), access.permissions().mayKeepCheckpoint(), this::await);
+        this.streamParts = context.streams().keySet();
         this.found = found;
         this.writer = writer;
         this.streams = new StreamWatch(context, writer);
@@ -111,7 +121,13 @@ final class RedisSession implements TargetSession {
 
     @Override
     public Map<String, Problem> keyConflicts() {
-        return keyConflicts.keyConflicts();
+        if (evictionRisks.isEmpty()) {
+            return keyConflicts.keyConflicts();
+        }
+        // A conflict wins, because the caller may have to copy the part for it.
+        Map<String, Problem> errors = new LinkedHashMap<>(evictionRisks);
+        errors.putAll(keyConflicts.keyConflicts());
+        return errors;
     }
 
     @Override
@@ -126,7 +142,12 @@ final class RedisSession implements TargetSession {
 
     @Override
     public RowNotes notes(String partId, String topic, boolean sealed) {
-        return new RowNotes(encoders.internalKeys().notes(partId), partId, topic, sealed ? encoders.cipher() : null);
+        return new RowNotes(
+                encoders.internalKeys().notes(partId),
+                partId,
+                topic,
+                CommandBuffer.Stage.NOTE,
+                sealed ? encoders.cipher() : null);
     }
 
     @Override
@@ -163,7 +184,12 @@ final class RedisSession implements TargetSession {
                 return;
             }
         }
-        writer.send(batch);
+        writer.send(new Batch(
+                noteStore.addressed(batch.commands()),
+                batch.live(),
+                batch.progress(),
+                batch.forgotten(),
+                batch.fallback()));
         streams.count(batch, beginning);
         keyConflicts.sent(batch);
         repeatLater(batch.commands().repeats());
@@ -217,6 +243,7 @@ final class RedisSession implements TargetSession {
         writer.check();
         streams.check();
         keyConflicts.check();
+        tidyNotes();
         if (checks++ % CHECKS_PER_INFO == 0 || !obstacles.isEmpty()) {
             readServerState();
         }
@@ -232,6 +259,22 @@ final class RedisSession implements TargetSession {
         }
     }
 
+    private void tidyNotes() {
+        if (checks == 0) {
+            noteStore.inspect(writer.checkpoint().parts().keySet().stream()
+                    .filter(partId -> !streamParts.contains(partId))
+                    .toList());
+        }
+        long deadline = System.nanoTime() + TIDYING_PER_CHECK.toNanos();
+        for (Optional<CommandBuffer> step = noteStore.tidy(); step.isPresent(); ) {
+            if (step.get().count() > 0) {
+                writer.send(new Batch(step.get(), writer.checkpoint().live(), Map.of(), Set.of(), Map.of()));
+                writer.await();
+            }
+            step = System.nanoTime() - deadline < 0 ? noteStore.tidy() : Optional.empty();
+        }
+    }
+
     private void readServerState() {
         long evictedBefore = access.evictedKeys();
         access.refresh();
@@ -239,6 +282,7 @@ final class RedisSession implements TargetSession {
             warnUntil = checks + EVICTION_WARNING_CHECKS;
         }
         account = access.account(checks < warnUntil ? List.of(EVICTING) : List.of());
+        evictionRisks = access.evictionRisks();
         obstacles = access.obstacles();
     }
 
