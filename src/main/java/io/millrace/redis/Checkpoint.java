@@ -24,6 +24,10 @@ public record Checkpoint(
         parts = Map.copyOf(parts);
     }
 
+    public boolean owesWork() {
+        return parts.values().stream().anyMatch(progress -> progress.owed() != null);
+    }
+
     /** Returns the checkpoint that holds once Redis has that batch. */
     public Checkpoint after(Batch batch) {
         Map<String, Progress> next = parts;

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param cursor how far the copy has got, as a text without spaces that only the engine reads; null if only the sweep
  *     after a truncate is owed
  * @param sweeps whether the part's own keys are swept at the end
- * @param truncate the position of that truncate; null while a copy is owed
+ * @param truncate the position of a truncate whose sweep is owed; null if there is none
  */
 public record Owed(
         long step,
@@ -29,9 +29,14 @@ public record Owed(
 
     /** Reads what {@link #text} wrote. */
     public static Owed parse(String text) {
-        String[] words = text.split(" ", 4);
+        String[] words = text.split(" ", 5);
         return switch (words[0]) {
-            case "copy" -> new Owed(Long.parseLong(words[1]), words[3], words[2].equals("sweeps"), null);
+            case "copy" ->
+                new Owed(
+                        Long.parseLong(words[1]),
+                        words[3],
+                        words[2].equals("sweeps"),
+                        words.length > 4 ? Position.parse(words[4]) : null);
             case "sweep" -> sweepAfter(Position.parse(words[1]));
             default -> throw new IllegalArgumentException(words[0]);
         };
@@ -42,11 +47,11 @@ public record Owed(
         if (one == null || other == null) {
             return one == null ? other : one;
         }
-        if (one.truncate != null && other.truncate != null) {
-            return one.truncate.isAfter(other.truncate) ? other : one;
-        }
         if (one.includesCopy() != other.includesCopy()) {
             return one.includesCopy() ? one : other;
+        }
+        if (!one.includesCopy() && one.truncate != null && other.truncate != null) {
+            return one.truncate.isAfter(other.truncate) ? other : one;
         }
         return one.step > other.step ? other : one;
     }
@@ -59,11 +64,18 @@ public record Owed(
         return new Owed(step + 1, nextCursor, sweeps, null);
     }
 
-    public Owed sweeping() {
-        return new Owed(step, cursor, true, truncate);
+    /** Returns what is owed at a truncate: its sweep, and then the copy from that cursor if one was under way. */
+    public Owed truncatedAt(Position position, String firstCursor) {
+        return includesCopy() ? new Owed(step + 1, firstCursor, true, position) : sweepAfter(position);
+    }
+
+    /** Returns what is left once the truncate has been swept, or null if nothing is. */
+    public @Nullable Owed swept() {
+        return includesCopy() ? new Owed(step + 1, cursor, false, null) : null;
     }
 
     public String text() {
-        return includesCopy() ? "copy " + step + (sweeps ? " sweeps " : " keeps ") + cursor : "sweep " + truncate;
+        String work = includesCopy() ? "copy " + step + (sweeps ? " sweeps " : " keeps ") + cursor : "sweep";
+        return truncate == null ? work : work + " " + truncate;
     }
 }

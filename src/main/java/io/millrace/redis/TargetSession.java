@@ -38,7 +38,7 @@ public interface TargetSession extends AutoCloseable {
      * Returns an encoder that uses only commands which the account may run. Any thread may call this, and the encoder
      * outlives the session.
      *
-     * @param staleFields what the encoder removes from each row that it writes, which must then be whole
+     * @param staleFields what the encoder removes from each row that it writes
      */
     Encoder encoder(Destination destination, RowShape shape, StaleFields staleFields);
 

@@ -75,14 +75,11 @@ class CopyRacesIT {
             shop.awaitState("ACTIVE");
             shop.awaitHashesMatch("t");
             assertThat(freshness(shop)).isEqualTo("ACTIVE, flowing, owes NOTHING");
-            assertThat(shop.pipeline().status(NAME).required("verifiedAtMs").isNull())
-                    .isTrue();
+            assertThat(shop.pipeline().status(NAME).has("verifiedAtMs")).isFalse();
             long before = System.currentTimeMillis();
             Verify.assertClean(shop);
-            shop.await(() -> assertThat(shop.pipeline()
-                            .status(NAME)
-                            .required("verifiedAtMs")
-                            .asLong(0))
+            shop.await(() -> assertThat(
+                            shop.pipeline().status(NAME).path("verifiedAtMs").asLong(0))
                     .isGreaterThanOrEqualTo(before));
         }
     }
@@ -124,6 +121,65 @@ class CopyRacesIT {
     }
 
     @Test
+    void anEntityWithoutDeletesKeepsARowThatIsUpdatedAndDeletedDuringItsCopy() {
+        try (Scenario shop = scenario()) {
+            shop.sql(
+                    "CREATE TABLE t (id int PRIMARY KEY, v text, large text)",
+                    "INSERT INTO t VALUES (1, 'old', " + LARGE + ")");
+            shop.replicate("{\"table\": \"public.t\", \"allowedOperations\": [\"INSERT\", \"UPDATE\"]}");
+            FaultyProxy.Fault paused =
+                    pauseAfterRead("\"id\"", () -> shop.pipeline().command("sync/redo"));
+
+            shop.sql("UPDATE t SET v = 'last'; DELETE FROM t");
+            paused.release();
+
+            shop.awaitState("ACTIVE");
+            shop.awaitHashesMatch(KEY, "SELECT 1 AS id, 'last' AS v, " + LARGE + " AS large");
+        }
+    }
+
+    @Test
+    void anEntityWithoutDeletesKeepsARowThatCameAndWentAfterATruncateInMidCopy() {
+        try (Scenario shop = scenario()) {
+            shop.sql("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)");
+            shop.replicate("{\"table\": \"public.t\", \"allowedOperations\": [\"INSERT\", \"TRUNCATE\"]}");
+            FaultyProxy.Fault paused =
+                    pauseAfterRead("\"id\"", () -> shop.pipeline().command("sync/redo"));
+
+            shop.sql("TRUNCATE t; INSERT INTO t VALUES (2), (3); DELETE FROM t WHERE id = 2");
+            shop.awaitHashesMatch(KEY, "SELECT generate_series(2, 3) AS id");
+            paused.release();
+
+            shop.awaitState("ACTIVE");
+            shop.awaitHashesMatch(KEY, "SELECT generate_series(2, 3) AS id");
+        }
+    }
+
+    @Test
+    void aLookUpIsTakenFromATruncatedRowAlsoWhenItsBatchIsLost() {
+        try (FaultyProxy toRedis = FaultyProxy.before(RedisServer.shared().port());
+                Scenario shop = Scenario.on(
+                        MillraceProcess.shared(), database, RedisServer.shared().createDatabase())) {
+            shop.into("redis", ((RedisDatabase) shop.redis()).credentials("", toRedis.address(), Settings.NONE), "{}");
+            shop.sql("CREATE TABLE t (id int PRIMARY KEY, v text UNIQUE)", "INSERT INTO t VALUES (1, 'a')");
+            shop.replicate("""
+                    {"table": "public.t", "outputs": [{"type": "string", "key": "by:{v}", "value": "row {id}"}]}""");
+            FaultyProxy.Fault scan = toRedis.holdRequest("MATCH");
+            shop.sql("TRUNCATE t");
+            scan.awaitStruck();
+
+            FaultyProxy.Fault lost = toRedis.holdRequest("row 2");
+            shop.sql("INSERT INTO t VALUES (2, 'a')");
+            lost.awaitStruck();
+            toRedis.cut();
+            scan.release();
+
+            shop.await(() -> assertThat(freshness(shop)).isEqualTo("ACTIVE, flowing, owes NOTHING"));
+            shop.await(() -> assertThat(shop.redis().commands().get("by:a")).isEqualTo("row 2"));
+        }
+    }
+
+    @Test
     void aCopyWaitsForATransactionThatWroteBeforeItsTableWasPublishedAndForNoOther() throws SQLException {
         try (Scenario shop = scenario()) {
             shop.sql(
@@ -158,8 +214,11 @@ class CopyRacesIT {
                                 server.createDatabase(),
                                 RedisServer.shared().createDatabase())
                         .intoHashes()) {
-            shop.sql("CREATE TABLE t (id int PRIMARY KEY, v text)", "INSERT INTO t VALUES (1, 'old')");
+            shop.sql("CREATE TABLE t (id int PRIMARY KEY, v text)", "INSERT INTO t VALUES (1, '')");
             shop.replicate(NAME);
+            // The log's first change to a table waits for its own commit, to look the table up.
+            shop.sql("UPDATE t SET v = 'old'");
+            shop.awaitHashesMatch("t");
             CompletableFuture<Void> commit =
                     CompletableFuture.runAsync(() -> shop.sql("SET synchronous_commit = on; UPDATE t SET v = 'new'"));
             shop.awaitHashesMatch(KEY, "SELECT 1 AS id, 'new' AS v");
@@ -302,9 +361,9 @@ class CopyRacesIT {
     }
 
     private static void awaitWarning(Scenario shop, String text) {
-        shop.await(() -> assertThat(
-                        shop.pipeline().status(NAME).required("errorState").toString())
-                .contains("WARNING", text));
+        shop.await(
+                () -> assertThat(shop.pipeline().status(NAME).path("errorState").toString())
+                        .contains("WARNING", text));
     }
 
     private static String freshness(Scenario shop) {

@@ -85,10 +85,13 @@ class JournalFaultsIT {
     }
 
     @Test
-    void aCopyThatIsOvertakenTwiceStopsAndNamesTheSetting() {
+    void aStreamsCopyThatIsOvertakenTwiceStopsAndNamesTheSetting() {
         try (FaultyProxy network = FaultyProxy.before(RedisServer.shared().port());
                 Scenario slow = Scenario.on(MILLRACE)) {
-            slow.into("redis", ((RedisDatabase) slow.redis()).credentials("", network.address(), Settings.NONE), "{}");
+            slow.into(
+                    "redis-streams",
+                    ((RedisDatabase) slow.redis()).credentials("", network.address(), Settings.NONE),
+                    "{}");
             slow.sql(Samples.TABLE, Samples.TWO_ROWS);
             slow.pipeline().save(ENTITY);
             FaultyProxy.Fault copy = network.holdRequest(Samples.key(2) + "\r\n");
@@ -106,7 +109,7 @@ class JournalFaultsIT {
             assertThat(slow.awaitError(ENTITY).required("remedy").asString()).contains("MILLRACE_JOURNAL_MAX_SIZE");
             copy.release();
             slow.pipeline().command("sync/redo");
-            slow.awaitHashesMatch("t");
+            slow.awaitStreamMatches("t");
         }
     }
 

@@ -100,7 +100,7 @@ class RedisLossIT {
     }
 
     @Test
-    void aDeletedRowDoesNotComeBackWithARestoreBetweenACopysSweepAndItsFirstBatch() {
+    void aDeletedRowDoesNotComeBackWithARestoreBetweenACopysScanAndItsEnd() {
         try (RedisServer redis = RedisServer.start();
                 FaultyProxy network = FaultyProxy.before(redis.port());
                 Scenario shop = on(redis.database(0))) {
@@ -110,15 +110,11 @@ class RedisLossIT {
             shop.sql("DELETE FROM t WHERE id = 1");
             shop.awaitHashesMatch("t");
 
-            redis.commands().configResetstat();
-            FaultyProxy.Fault firstBatch = network.holdRequest(key(2));
+            // The sweep reads this key's columns after its scan, which has not met the deleted row.
+            shop.redis().commands().hset(key(9), "id", "9");
+            FaultyProxy.Fault afterScan = network.holdRequest(key(9));
             shop.pipeline().command("sync/redo");
-            firstBatch.awaitStruck();
-            // The sweep's first SCAN only tries the permission, and its connection closes when it has ended.
-            shop.await(() -> assertThat(redis.info("cmdstat_scan"))
-                    .doesNotStartWith("calls=1,")
-                    .isNotEmpty());
-            shop.await(() -> assertThat(redis.commands().clientList()).doesNotContain("cmd=scan"));
+            afterScan.awaitStruck();
             redis.kill();
             redis.restart();
             network.cut();

@@ -1,22 +1,15 @@
 package io.millrace.acceptance;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.MillraceProcess;
-import io.millrace.fixture.MongoServer;
-import io.millrace.fixture.MongoTestDatabase;
-import io.millrace.fixture.MysqlServer;
-import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
 import io.millrace.fixture.SourceDatabase;
 import java.util.HexFormat;
-import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -38,14 +31,14 @@ class ResumedCopiesIT {
     @ParameterizedTest
     @ValueSource(strings = {"postgresql", "mysql", "mariadb", "mongodb"})
     void aCopyGoesOnAfterAKillAndStillSweeps(String source) {
-        SourceDatabase database = createTable(source);
-        String schema = source.equals("postgresql") ? "public" : database.name();
-        String name = schema + ".t";
-        String key = schema + "::t::";
+        CountedRows rows = CountedRows.create(source, ROWS);
+        SourceDatabase database = rows.database();
+        String name = rows.entity();
+        String key = rows.keyPrefix();
         try (Scenario shop = Scenario.on(
                         MILLRACE, database, RedisServer.shared().createDatabase())
                 .intoHashes()) {
-            shop.redis().commands().hset(key + 0, source.equals("mongodb") ? "_id" : "id", "0");
+            shop.redis().commands().hset(key + 0, rows.keyField(), "0");
             shop.pipeline().save(name);
             shop.pipeline().command("sync/start" + LIMITED + "&snapshotWriteMethod=TRUNCATE_INSERT");
             awaitKeys(shop, key, ROWS / 2);
@@ -93,13 +86,14 @@ class ResumedCopiesIT {
     @Test
     void aRestoredRedisOwesAgainWhatItOwedThen() {
         try (RedisServer redis = RedisServer.start();
-                Scenario shop = Scenario.on(MILLRACE, createTable("postgresql"), redis.database(0))
+                Scenario shop = Scenario.on(
+                                MILLRACE, CountedRows.create("postgresql", ROWS).database(), redis.database(0))
                         .intoHashes()) {
             shop.pipeline().save("public.t");
             shop.pipeline().command("sync/start" + LIMITED);
             awaitKeys(shop, "public::t::", ROWS / 6);
             redis.commands().save();
-            shop.sql("UPDATE t SET v = 'new' WHERE id % 100 = 0", "DELETE FROM t WHERE id % 100 = 1");
+            shop.sql("UPDATE t SET n = 1 WHERE id % 100 = 0", "DELETE FROM t WHERE id % 100 = 1");
             awaitKeys(shop, "public::t::", ROWS / 2);
 
             redis.kill();
@@ -114,7 +108,7 @@ class ResumedCopiesIT {
     void aCopyReachesEveryRowAlthoughColumnsChangeMoreOftenThanItTakes() {
         try (Scenario shop = Scenario.on(
                         MILLRACE,
-                        createTable("postgresql"),
+                        CountedRows.create("postgresql", ROWS).database(),
                         RedisServer.shared().createDatabase())
                 .intoHashes()) {
             shop.pipeline().save("public.t");
@@ -153,28 +147,6 @@ class ResumedCopiesIT {
             shop.awaitHashesMatch("t");
             assertThat(rowsWritten(shop)).isLessThan(ROWS + MOST_REPEATED);
         }
-    }
-
-    private static SourceDatabase createTable(String source) {
-        if (source.equals("mongodb")) {
-            MongoTestDatabase database = MongoServer.shared().createDatabase();
-            database.insert(
-                    "t",
-                    IntStream.rangeClosed(1, ROWS)
-                            .mapToObj("{_id: %d, v: 'old'}"::formatted)
-                            .toArray(String[]::new));
-            return database;
-        }
-        SourceDatabase database = source.equals("postgresql")
-                ? PostgresServer.shared().createDatabase()
-                : MysqlServer.shared(MysqlServer.Product.valueOf(source.toUpperCase(Locale.ROOT)))
-                        .createDatabase();
-        database.execute(
-                "CREATE TABLE t (id int PRIMARY KEY, v text)",
-                IntStream.rangeClosed(1, ROWS)
-                        .mapToObj("(%d, 'old')"::formatted)
-                        .collect(joining(", ", "INSERT INTO t VALUES ", "")));
-        return database;
     }
 
     private static void awaitKeys(Scenario shop, String prefix, int count) {

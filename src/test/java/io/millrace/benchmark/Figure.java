@@ -19,6 +19,11 @@ enum Figure {
     P50("p50 %.2f ms"),
     P99("p99 %.2f ms"),
     SLOWEST("slowest %.1f ms"),
+    P99_IN_COPY("p99 %.1f ms in the first copy"),
+    P99_AFTER_ALTER("p99 %.1f ms after ADD COLUMN"),
+    P99_IN_REPAIR("p99 %.1f ms in a repair"),
+    REWRITTEN_PERCENT("%.2f%% of the rows written again"),
+    LONGEST_TRANSACTION("%.2f s in the longest transaction"),
     /** The most at any time during the run. */
     THREADS("%.0f threads"),
     SOCKETS("%.0f sockets"),

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /** The packaged jar through its API, with default settings. Each run has a pipeline of its own. */
 final class MillraceRuns {
@@ -30,12 +31,7 @@ final class MillraceRuns {
 
     /** Runs that only read share their database. */
     Measurement snapshot(Bench bench, String target, Outcome outcome, String... entities) throws Exception {
-        SqlDatabase database = filled.computeIfAbsent(bench.load(), load -> {
-            SqlDatabase created = load.origin().createDatabase();
-            load.origin().createTables(created, load);
-            fill(created, load);
-            return created;
-        });
+        SqlDatabase database = filled(bench);
         Measurement measurement;
         try (Run run = configure(bench, database, target, outcome, entities)) {
             Stopwatch stopwatch = new Stopwatch(bench, outcome, run::processorTime);
@@ -45,6 +41,42 @@ final class MillraceRuns {
         }
         outcome.check();
         return measurement;
+    }
+
+    /** Times a verification of hashes that are right, from its command to its report. */
+    Measurement verify(Bench bench) throws Exception {
+        try (Run run = configure(
+                bench, filled(bench), HASHES, new Hashes(bench), bench.load().entities())) {
+            run.pipeline.start();
+            run.awaitActive();
+            long start = System.nanoTime();
+            JsonNode report = BusyTable.verify(run.pipeline, "");
+            double seconds = (System.nanoTime() - start) / 1e9;
+            Outcome.expect(report.required("verdict").asString(), "CLEAN", "The verdict");
+            Outcome.expect(report.required("checked").asInt(), bench.load().rows(), "Checked rows");
+            return new Measurement().with(Figure.SECONDS, seconds);
+        }
+    }
+
+    Measurement busyTable(Bench bench) throws Exception {
+        fill(bench.database(), bench.load());
+        Outcome hashes = new Hashes(bench);
+        Measurement measurement;
+        try (Run run =
+                configure(bench, bench.database(), HASHES, hashes, bench.load().entities())) {
+            measurement = new BusyTable(bench, process(), run.pipeline, bench.database()).measure();
+        }
+        hashes.check();
+        return measurement;
+    }
+
+    private SqlDatabase filled(Bench bench) {
+        return filled.computeIfAbsent(bench.load(), load -> {
+            SqlDatabase created = load.origin().createDatabase();
+            load.origin().createTables(created, load);
+            fill(created, load);
+            return created;
+        });
     }
 
     Follower follow(Bench bench) {

@@ -52,6 +52,8 @@ record Scenarios(int rows, MillraceRuns millrace, DebeziumRuns debezium, PipeRun
         Job cluster = new Job("hashes in a cluster: Millrace", plain, true, true, hashes.run());
         Job busy = new Job("latency during a copy: Millrace", plain, millrace::latencyDuringSnapshot);
         Job idle = new Job("20 idle pipelines: Millrace", Load.of(20_000).overTables(20), false, false, millrace::idle);
+        Job verify = new Job("verify: Millrace", plain, millrace::verify);
+        Job busyTable = new Job("a busy table: Millrace", Load.of(5 * rows), false, false, millrace::busyTable);
         Job shaped = new Job(
                 "shaped: Millrace",
                 plain,
@@ -101,6 +103,15 @@ record Scenarios(int rows, MillraceRuns millrace, DebeziumRuns debezium, PipeRun
                                 .atMost(SPARE)),
                 new Scenario(
                         "latency-during-snapshot", Goal.of("%.1f ms", P99, busy).atMost(100)),
+                new Scenario(
+                        "verify", ratio(LIMIT, SECONDS, verify, hashesLimit).atMost(2.5)),
+                new Scenario(
+                        "busy-table",
+                        Goal.of("%.1f ms", Figure.P99_IN_COPY, busyTable).atMost(100),
+                        Goal.of("%.1f ms", Figure.P99_AFTER_ALTER, busyTable).atMost(100),
+                        Goal.of("%.1f ms", Figure.P99_IN_REPAIR, busyTable).atMost(100),
+                        Goal.of("%.2f%%", Figure.REWRITTEN_PERCENT, busyTable).atMost(5),
+                        Goal.of("%.2f s", Figure.LONGEST_TRANSACTION, busyTable).atMost(5)),
                 new Scenario(
                         "cluster",
                         ratio("%.2f of the standalone rate", SECONDS, hashes, cluster)

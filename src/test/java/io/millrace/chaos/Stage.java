@@ -22,6 +22,9 @@ final class Stage implements AutoCloseable {
     /** Small, so that a copy takes many batches. A transfer still fits into one. */
     private static final String SETTINGS = "{\"batchSize\": 40}";
 
+    /** A limit on the rate makes a mirror's copy take several chunks, and long enough for a fault to strike in it. */
+    private static final String HASH_SETTINGS = "{\"batchSize\": 40, \"rowsPerSecond\": 500}";
+
     private final Source source;
     private final Topology redis;
     private final Random random;
@@ -54,7 +57,7 @@ final class Stage implements AutoCloseable {
         Stream.of(Table.values()).forEach(table -> mirrors.put(table, new Mirror(redis, source.scope(), table)));
         pipeline.addAgent(source.agentTag(), source.credentials());
         hashTarget = pipeline.addAgent("redis", redis.credentials());
-        pipeline.configure(hashTarget, SETTINGS);
+        pipeline.configure(hashTarget, HASH_SETTINGS);
         pipeline.configure(pipeline.addAgent("redis-streams", redis.credentials()), SETTINGS);
         views = new ArrayList<>(source.views());
         pipeline.save(Stream.concat(
@@ -116,7 +119,9 @@ final class Stage implements AutoCloseable {
     Set<String> copyIds(String entity) {
         String field = "entity:" + pipeline.status(entity).required("entityId").asString();
         return patiently("the end of a copy")
-                .until(() -> progress(field), all -> all.stream().noneMatch(each -> each.startsWith("copying")))
+                .until(
+                        () -> progress(field),
+                        all -> all.stream().noneMatch(each -> each.startsWith("copying") || each.contains("owes copy")))
                 .stream()
                 .map(each -> each.split(" ", 3)[1])
                 .collect(Collectors.toSet());

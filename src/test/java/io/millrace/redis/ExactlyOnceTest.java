@@ -241,9 +241,9 @@ class ExactlyOnceTest {
         try (Sender sender = new Sender(keyspace.credentials())) {
             redis.hset(CHECKPOINT, "entity:t", "parked");
             assertThat(problemOf(sender::reopen).message()).contains("damaged");
-            redis.hset(CHECKPOINT, "format", "2");
+            redis.hset(CHECKPOINT, "format", "3");
             assertThat(problemOf(sender::reopen).message()).contains("newer");
-            assertThat(redis.hget(CHECKPOINT, "format")).isEqualTo("2");
+            assertThat(redis.hget(CHECKPOINT, "format")).isEqualTo("3");
         }
     }
 

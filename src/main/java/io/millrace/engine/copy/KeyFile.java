@@ -16,6 +16,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.PrimitiveIterator;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /**
  * A set of keys of any size that needs a fixed amount of heap, for example the keys that a copy wrote. It keeps a
@@ -26,10 +27,11 @@ import java.util.stream.LongStream;
 public final class KeyFile {
     private static final int RUN_KEYS = 1 << 17;
 
-    /** So many runs of one size are merged into one, which keeps a look-up short however large the set grows. */
+    /** So many runs of one tier are merged into one, which keeps a look-up short however large the set grows. */
     private static final int RUNS_PER_MERGE = 8;
 
     private static final int LARGEST_RUN = 1 << 26;
+    private static final int IDLE_KEYS = 1 << 12;
     private static final long FREE = 0;
 
     /** The hash has a secret key, so that nobody can choose rows whose fingerprints collide. */
@@ -84,6 +86,13 @@ public final class KeyFile {
         return found;
     }
 
+    /** Moves the keys to disk, unless they are few. Any number of passes may be waiting for their turn. */
+    synchronized void compact() {
+        if (latestCount > IDLE_KEYS) {
+            spill();
+        }
+    }
+
     private static long stored(long fingerprint) {
         return fingerprint == FREE ? 1 : fingerprint;
     }
@@ -122,12 +131,12 @@ public final class KeyFile {
     private void spill() {
         runs.add(write(
                 Arrays.stream(latest).filter(each -> each != FREE).sorted().iterator()));
-        Arrays.fill(latest, FREE);
+        latest = new long[16];
         latestCount = 0;
         while (runs.size() >= RUNS_PER_MERGE) {
             List<LongBuffer> last = runs.subList(runs.size() - RUNS_PER_MERGE, runs.size());
-            int size = last.get(0).limit();
-            if (size != last.get(RUNS_PER_MERGE - 1).limit() || size == LARGEST_RUN) {
+            long size = last.stream().mapToLong(LongBuffer::limit).sum();
+            if (tier(last.get(0)) > tier(last.get(RUNS_PER_MERGE - 1)) || size > LARGEST_RUN) {
                 return;
             }
             LongBuffer merged =
@@ -137,8 +146,14 @@ public final class KeyFile {
         }
     }
 
+    /** Runs whose sizes are within the same power of eight are of one tier. */
+    private static int tier(LongBuffer run) {
+        return (Integer.SIZE - Integer.numberOfLeadingZeros(run.limit())) / 3;
+    }
+
     private static PrimitiveIterator.OfLong merge(LongBuffer[] sorted) {
-        return LongStream.range(0, (long) sorted.length * sorted[0].limit())
+        return LongStream.range(
+                        0, Stream.of(sorted).mapToLong(LongBuffer::limit).sum())
                 .map(index -> takeLeast(sorted))
                 .iterator();
     }

@@ -157,6 +157,7 @@ final class Lap {
     private final class Chunks implements TableReader.Consumers {
         private final LogWatch log;
         private final boolean writes;
+        private volatile boolean hasAdvanced;
 
         Chunks(LogWatch log, boolean writes) {
             this.log = log;
@@ -179,13 +180,15 @@ final class Lap {
                     toRecall.push(new KeyRange(bound, range.to()));
                 }
             }
+            hasAdvanced = true;
             work.advanced(Long.MAX_VALUE);
         }
 
         @Override
         public boolean shouldPause() {
             pass.queue().requireNotCancelled();
-            return work.shouldPause();
+            // A turn that was slow to begin would otherwise never get any further.
+            return hasAdvanced && work.shouldPause();
         }
     }
 

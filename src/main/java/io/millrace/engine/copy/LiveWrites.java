@@ -4,6 +4,7 @@ import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
 import io.millrace.redis.Encoder;
 import java.nio.file.Path;
+import java.util.List;
 
 /**
  * What live changes have written to one mirror since its pass began to read. Each of those changes wrote its row whole,
@@ -14,10 +15,11 @@ public final class LiveWrites {
     private final KeyFile rows;
     private final KeyFile places;
 
-    /** Each look-up that a chunk or a change has written, once by itself and once together with its row. */
+    /** Each look-up that a chunk or a change has written, by itself, with its row, and with the session that wrote it. */
     private final KeyFile lookUps;
 
     private Position latest;
+    private long sessions;
     private volatile boolean metKeyConflict;
 
     LiveWrites(Position since, Path scratch) {
@@ -43,7 +45,17 @@ public final class LiveWrites {
 
     /** Returns whether Redis's note on who holds the look-up is from this pass, and not left from an earlier state. */
     public boolean knowsHolderOf(byte[] lookUp) {
-        return lookUps.contains(lookUp);
+        return lookUps.contains(KeyFile.fingerprint(lookUp) + sessions);
+    }
+
+    /** A look-up is noted before its batch is sent, so after a lost connection Redis may still have its old holder. */
+    void doubtHolders() {
+        sessions++;
+    }
+
+    /** Frees the heap that a pass does not need while it waits. */
+    void compact() {
+        List.of(rows, places, lookUps).forEach(KeyFile::compact);
     }
 
     /** Returns the last change that is noted here. A failed batch takes the route back behind it until it is repeated. */
@@ -77,6 +89,7 @@ public final class LiveWrites {
 
     private void claim(long lookUp, long key) {
         lookUps.add(lookUp);
+        lookUps.add(lookUp + sessions);
         lookUps.add(lookUp ^ Long.rotateLeft(key, 1));
     }
 }

@@ -46,6 +46,7 @@ public final class MirrorPass {
     /**
      * @param plan the new copy; null to do what the progress says is owed
      * @param progress the route's progress now
+     * @param position the position that the route has reached; it matters only to a pass that resumes
      * @param keepsPosition whether a new copy lets the route go on from its position, and not from the journal's head
      * @param session used only to create encoders, because only the delivery worker may send
      */
@@ -54,6 +55,7 @@ public final class MirrorPass {
             long copyId,
             @Nullable CopyPlan plan,
             @Nullable Progress progress,
+            Position position,
             boolean keepsPosition,
             TargetSession session,
             SweepQueue sweeps) {
@@ -113,15 +115,18 @@ public final class MirrorPass {
     /** Returns what is owed once the route has met a truncate at that position. */
     public static Owed afterTruncate(@Nullable Owed before, Position truncate, NoteCipher cipher) {
         // The table is small now, so a copy that was under way loses little by starting again.
-        return before != null && before.includesCopy()
-                ? before.at(CopyCursor.FIRST.text(cipher)).sweeping()
-                : Owed.sweepAfter(truncate);
+        return before == null ? Owed.sweepAfter(truncate) : before.truncatedAt(truncate, CopyCursor.FIRST.text(cipher));
     }
 
-    /** Returns false if only the sweep after a truncate is owed. */
+    /** Returns the position of the truncate that the route stood at, if this run only sweeps after it. */
+    public Optional<Position> truncate() {
+        return Optional.ofNullable(request.resumes()).map(Owed::truncate).filter(request.position()::equals);
+    }
+
+    /** Returns false if this run only sweeps after a truncate. */
     public boolean copies() {
         Owed resumed = request.resumes();
-        return resumed == null || resumed.includesCopy();
+        return resumed == null || (resumed.includesCopy() && truncate().isEmpty());
     }
 
     public PassQueue queue() {
@@ -167,6 +172,11 @@ public final class MirrorPass {
         return fillsNotes;
     }
 
+    /** Returns false if Redis owes other work than this run's, because the write that began or ended it was lost. */
+    public boolean serves(@Nullable Owed owed) {
+        return owed != null && truncate().map(at -> at.equals(owed.truncate())).orElse(true);
+    }
+
     /** Returns whether the pass was planned for an account that may do the same as this one. */
     public boolean suits(TargetSession.Account account) {
         return request.session().account().maySweep() == account.maySweep();
@@ -189,6 +199,12 @@ public final class MirrorPass {
     /** Returns whether the problem or the ending has changed since the last call. */
     public boolean takeNews() {
         return hasNews.getAndSet(false);
+    }
+
+    /** Prepares to go on with a new session, on a Redis that has every write that it has acknowledged. */
+    public void reconnect() {
+        Optional.ofNullable(liveWrites).ifPresent(LiveWrites::doubtHolders);
+        queue.rewind();
     }
 
     public void cancel() {

@@ -47,6 +47,7 @@ public final class PassQueue {
         private final UnaryOperator<@Nullable Progress> step;
         private final Kind kind;
         private @Nullable Problem refusal;
+        private boolean withdrawn;
         private boolean done;
 
         private Write(
@@ -118,6 +119,9 @@ public final class PassQueue {
             requireOpen();
             if (write.refusal != null) {
                 throw write.refusal.exception();
+            }
+            if (write.withdrawn) {
+                throw new NotYetException(null);
             }
             long left = STALL_TIMEOUT.toNanos() - (System.nanoTime() - acknowledgedAtNanos);
             if (left <= 0) {
@@ -197,8 +201,14 @@ public final class PassQueue {
         return true;
     }
 
+    /** Ends the wait of the rows that have not been sent, which frees their memory. The pass reads them again later. */
+    public synchronized void withdrawRows() {
+        unsent.stream().filter(write -> write.kind == Kind.ROWS).forEach(write -> write.withdrawn = true);
+        notifyAll();
+    }
+
     /** Prepares to send the unacknowledged writes again on a new session. */
-    public synchronized void rewind() {
+    synchronized void rewind() {
         while (!sent.isEmpty()) {
             unsent.push(sent.removeLast());
         }

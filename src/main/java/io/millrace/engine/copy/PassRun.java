@@ -20,6 +20,7 @@ import io.millrace.source.TableScan;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -134,6 +135,7 @@ final class PassRun {
                     slots.run(this::takeTurn);
                 });
             } else if (tables != null && !read(tables)) {
+                compact();
                 slots.run(this::takeTurn);
             } else if (sweeps().isEmpty()) {
                 finish();
@@ -244,7 +246,13 @@ final class PassRun {
                 .toList();
     }
 
+    private void compact() {
+        seen.compact();
+        Optional.ofNullable(pass.liveWrites()).ifPresent(LiveWrites::compact);
+    }
+
     private void sweep(List<Footprint> footprints, Runnable next) {
+        compact();
         pass.request().sweeps().submit(List.of(sweepJob(footprints, next)));
     }
 
@@ -267,9 +275,13 @@ final class PassRun {
         if (tables != null && changed != null && changed.metKeyConflict()) {
             tables.writeKeyConflict(session, commands);
         }
-        pass.queue()
-                .post(PassQueue.Write.ofProgress(
-                        commands, progress -> Objects.requireNonNull(progress).owing(null), PassQueue.Kind.LAST));
+        pass.queue().post(PassQueue.Write.ofProgress(commands, this::lastProgress, PassQueue.Kind.LAST));
+    }
+
+    private Progress lastProgress(@Nullable Progress now) {
+        Progress known = Objects.requireNonNull(now);
+        Owed left = known.owed();
+        return known.owing(left == null || pass.copies() ? null : left.swept());
     }
 
     private void attempt(Runnable work) {

@@ -36,18 +36,22 @@ final class PassSweep {
             pass.queue().requireNotCancelled();
             return seen.contains(place) || wasWrittenLive(place);
         };
-        Predicate<byte[]> isClaimed = SharedKeySpace.claimedByOthers(
-                pass.routePart().key(), context.store().all());
+
         return new SweepJob(
                 footprints.stream()
-                        .map(each ->
-                                new OrphanSearch(each, each.equals(own) ? isKept : isKept.or(isClaimed), this::remove))
+                        .map(each -> new OrphanSearch(
+                                each, each.equals(own) ? isKept : isKept.or(claimedByOthers()), this::remove))
                         .toList(),
                 pass.queue()::isCancelled,
                 outcomes -> onEnd.accept(() -> outcomes.stream()
                         .map(OrphanSearch.Outcome::orThrow)
                         .filter(spared -> spared.count() > 0)
                         .forEach(pass.observer()::spared)));
+    }
+
+    private Predicate<byte[]> claimedByOthers() {
+        return SharedKeySpace.claimedByOthers(
+                pass.routePart().key(), context.store().all());
     }
 
     /** A change may write a place after the scan has found it, so each is checked again between two live batches. */

@@ -115,7 +115,9 @@ public final class TableReader {
         long rows = chunk.rows().size();
         if (rows > 0) {
             rowBytes = chunk.bytes() / rows;
-            long fitting = Math.min(WANTED_BYTES / Math.max(1, rowBytes), rows * WANTED_NANOS / Math.max(1, nanos));
+            // A distant source is slow for any number of rows, so time alone never makes a chunk tiny.
+            long inTime = Math.max(FIRST_ROWS / 2, rows * WANTED_NANOS / Math.max(1, nanos));
+            long fitting = Math.min(WANTED_BYTES / Math.max(1, rowBytes), inTime);
             chunkRows = (int) Math.max(1, Math.min(fitting, Math.min(MOST_ROWS, (long) MOST_GROWTH * chunkRows)));
         }
     }

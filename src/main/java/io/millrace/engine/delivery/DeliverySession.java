@@ -28,6 +28,7 @@ final class DeliverySession implements AutoCloseable {
     private final Set<RunningRoute> unplanned = new LinkedHashSet<>();
     private final long batchSize;
     private Coverage.CaughtUpMark awaitedMark;
+    private boolean lackedMemorySinceTick;
 
     /**
      * @param replayEnd the position that Redis had reached before it lost data; changes up to here were delivered once
@@ -88,6 +89,7 @@ final class DeliverySession implements AutoCloseable {
             plan();
         }
         boolean lanesMoved = lanes.advance(batchSize);
+        lackedMemorySinceTick &= lanes.lacksMemory();
         boolean jobsMoved = jobs.advance(sender, unplanned::add);
         jobsMoved |= passes.advance(sender, lanes::positionOf, unplanned::add);
         if (lanesMoved || jobsMoved) {
@@ -120,6 +122,10 @@ final class DeliverySession implements AutoCloseable {
     void tick() {
         sender.flush();
         sender.session().check();
+        if (lackedMemorySinceTick) {
+            passes.makeRoomForChanges();
+        }
+        lackedMemorySinceTick = lanes.lacksMemory();
         // A copy forgets the conflicts at its start, and knows only at its end whether they have lasted.
         routes.all().stream()
                 .filter(route -> route.pass() == null)

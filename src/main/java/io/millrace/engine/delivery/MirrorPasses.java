@@ -25,6 +25,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,7 +56,8 @@ final class MirrorPasses {
 
     /** @param wasLevel whether the route was getting its changes until now, and so should miss none */
     void copy(RunningRoute route, CopyPlan plan, boolean wasLevel, TargetSession session) {
-        starter.submit(newPass(route, plan.copyId(), plan, wasLevel && plan.followsSameLog(), session));
+        starter.submit(
+                newPass(route, plan.copyId(), plan, Position.START, wasLevel && plan.mayKeepPosition(), session));
     }
 
     /** Moves a route past the truncate before which it has stopped, and notes the sweep that this owes. */
@@ -69,9 +71,8 @@ final class MirrorPasses {
 
     /** Starts a pass for what the route's progress says is owed. */
     void resume(RunningRoute route, CopyRecord record, Position at, TargetSession session) {
-        Owed owed = route.owed();
-        MirrorPass pass = newPass(route, record.copyId(), null, true, session);
-        if (owed != null && at.equals(owed.truncate())) {
+        MirrorPass pass = newPass(route, record.copyId(), null, at, true, session);
+        if (pass.truncate().isPresent()) {
             // Truncates that are due together share one scan, so their sweeps start at the next advance.
             plannedSweeps.add(starter.startAt(at, pass, record));
         } else {
@@ -112,10 +113,10 @@ final class MirrorPasses {
             if (pass.copies() && pass.hasBegun() && !hasCopy) {
                 route.loseCopy();
             }
-        } else if (!pass.suits(session.account()) || (pass.hasBegun() && (!hasCopy || route.owed() == null))) {
+        } else if (!pass.suits(session.account()) || (pass.hasBegun() && !(hasCopy && pass.serves(route.owed())))) {
             route.endPass();
         } else {
-            pass.queue().rewind();
+            pass.reconnect();
         }
     }
 
@@ -149,6 +150,13 @@ final class MirrorPasses {
             }
         }
         return sentAny;
+    }
+
+    /** Chunks wait for changes, so changes that lack memory would otherwise wait for the chunks in turn. */
+    void makeRoomForChanges() {
+        ready.stream()
+                .flatMap(route -> Stream.ofNullable(route.pass()))
+                .forEach(pass -> pass.queue().withdrawRows());
     }
 
     private void send(
@@ -199,7 +207,12 @@ final class MirrorPasses {
     }
 
     private MirrorPass newPass(
-            RunningRoute route, long copyId, @Nullable CopyPlan plan, boolean keepsPosition, TargetSession session) {
+            RunningRoute route,
+            long copyId,
+            @Nullable CopyPlan plan,
+            Position at,
+            boolean keepsPosition,
+            TargetSession session) {
         RoutePart routePart = route.routePart();
         MirrorPass.Observer observer = new MirrorPass.Observer() {
             @Override
@@ -233,7 +246,7 @@ final class MirrorPasses {
             }
         };
         MirrorPass pass = new MirrorPass(
-                new MirrorPass.Request(routePart, copyId, plan, route.progress(), keepsPosition, session, sweeps),
+                new MirrorPass.Request(routePart, copyId, plan, route.progress(), at, keepsPosition, session, sweeps),
                 observer);
         route.begin(pass);
         return pass;

@@ -2,6 +2,7 @@ package io.millrace.engine.delivery;
 
 import io.millrace.engine.copy.LiveWrites;
 import io.millrace.engine.copy.MirrorPass;
+import io.millrace.engine.route.RoutePart;
 import io.millrace.engine.route.RowShaper;
 import io.millrace.model.change.Change;
 import io.millrace.model.change.Position;
@@ -28,6 +29,7 @@ final class PendingWrite implements RowShaper.BadRowHandler {
     private @Nullable Row current;
 
     private @Nullable Consumer<CommandBuffer> deadLetter;
+    private boolean hashExists;
 
     PendingWrite(RouteWriter writer, Change change) {
         this.writer = writer;
@@ -70,6 +72,12 @@ final class PendingWrite implements RowShaper.BadRowHandler {
      */
     void shape() {
         if (stage != Stage.UNSHAPED) {
+            return;
+        }
+        RoutePart routePart = route().routePart();
+        if (isUnwritable() && !routePart.appends() && !routePart.deletes() && !writer.movesKey(logged)) {
+            // The row has been deleted since, and what Redis has of it is what the user wants to keep.
+            drop();
             return;
         }
         try {
@@ -153,6 +161,10 @@ final class PendingWrite implements RowShaper.BadRowHandler {
         }
     }
 
+    void noteHashExists() {
+        hashExists = true;
+    }
+
     void drop() {
         stage = Stage.DROPPED;
     }
@@ -169,13 +181,13 @@ final class PendingWrite implements RowShaper.BadRowHandler {
     private void encodeRow(CommandBuffer out) {
         Encoder encoder = writer.encoder();
         Row after = change.after();
-        boolean writesRow = after.isPresent() && !isGone();
+        boolean writesRow = after.isPresent() && !isUnwritable();
         MirrorPass pass = route().pass();
         LiveWrites noted = pass == null ? null : pass.liveWrites();
         if (pass != null && writesRow) {
             encoder.overruleHolders(after, lookUp -> noted != null && noted.knowsHolderOf(lookUp), out);
         }
-        if (after.isPresent() && isGone()) {
+        if (after.isPresent() && !writesRow) {
             encoder.vanished(change, out);
         } else {
             encoder.change(change, out);
@@ -192,6 +204,11 @@ final class PendingWrite implements RowShaper.BadRowHandler {
         if ((!after.isPresent() || writer.movesKey(change)) && !writer.shape().hasBadKey(before)) {
             noted.touched(encoder.key(after.isPresent() ? before.filledFrom(after) : before), position());
         }
+    }
+
+    /** Returns whether the values that the log left out are neither at the source nor in Redis. */
+    private boolean isUnwritable() {
+        return isGone() && !hashExists;
     }
 
     private boolean isGone() {

@@ -195,7 +195,8 @@ final class RoutePlanner {
         // has kept since from those that the truncate removed.
         boolean isReady = pass == null
                 ? route.owed() == null
-                : pass.hasBegun() && (pass.copies() || route.routePart().deletes());
+                : pass.hasBegun()
+                        && (pass.truncate().isEmpty() || route.routePart().deletes());
         if (isReady && mayWrite(route)) {
             lanes.enter(route);
         } else {

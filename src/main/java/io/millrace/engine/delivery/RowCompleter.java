@@ -127,8 +127,14 @@ final class RowCompleter {
             }
         }
         BitSet existing = fieldsToCheck.isEmpty() ? new BitSet() : sender.existingFields(fieldsToCheck);
-        for (int i = existing.nextClearBit(0); i < unchecked.size(); i = existing.nextClearBit(i + 1)) {
-            incomplete.add(unchecked.get(i));
+        for (int i = 0; i < unchecked.size(); i++) {
+            PendingWrite write = unchecked.get(i);
+            if (existing.get(i)) {
+                write.noteHashExists();
+            }
+            if (!existing.get(i) || write.route().pass() != null) {
+                incomplete.add(write);
+            }
         }
         incomplete.sort(Comparator.comparing(PendingWrite::position));
         return incomplete;
@@ -139,7 +145,6 @@ final class RowCompleter {
         return write.change().operation() == Operation.INSERT
                 || writer.movesKey(write.change())
                 || writer.hasUnloggedField()
-                || write.route().pass() != null
                 || writer.encoder().needsWholeRows();
     }
 }

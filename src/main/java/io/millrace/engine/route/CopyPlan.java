@@ -43,6 +43,11 @@ public record CopyPlan(
         return previous != null && routePart.routeDefinition().followsSameLog(previous.routeDefinition());
     }
 
+    /** The position of a copy that the store does not know of may belong to a log that it does not know of either. */
+    public boolean mayKeepPosition() {
+        return followsSameLog() && previous != null && progress != null && progress.copyId() == previous.copyId();
+    }
+
     public boolean needsMarker() {
         return hasRows() && (touched || method() == WriteMethod.REPLACE);
     }
@@ -115,7 +120,9 @@ public record CopyPlan(
                         .mapping()
                         .embeds()
                         .equals(routePart.routeDefinition().mapping().embeds());
-        return routePart.appends() || reason.kind() != CopyReason.Kind.OUTDATED || !sameNotes;
+        // The previous copy has dropped the notes before it only if Redis has its first write.
+        boolean wereDropped = mayKeepPosition() && !(progress instanceof Progress.Copying);
+        return routePart.appends() || reason.kind() != CopyReason.Kind.OUTDATED || !sameNotes || !wereDropped;
     }
 
     private EarlierMappings mappings(Footprint footprint) {

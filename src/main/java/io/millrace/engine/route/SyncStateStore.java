@@ -131,7 +131,10 @@ public final class SyncStateStore implements SourceMemory {
             // A mirror has its position while it is copied.
             return false;
         }
-        return record == null || !record.isFinished() ? lease.isContested() : !NextStep.isComplete(record, progress);
+        if (record == null || !record.isFinished()) {
+            return lease.isContested();
+        }
+        return !NextStep.isComplete(record, progress);
     }
 
     /** Returns whether no route is copying, held, failing or catching up. */

@@ -85,9 +85,7 @@ public class SyncStateTable {
     }
 
     private static int formatOf(Object content) {
-        boolean owes = content instanceof Checkpoint checkpoint
-                && checkpoint.parts().values().stream().anyMatch(progress -> progress.owed() != null);
-        return owes ? FORMAT_WITH_OWED_WORK : FORMAT;
+        return content instanceof Checkpoint checkpoint && checkpoint.owesWork() ? FORMAT_WITH_OWED_WORK : FORMAT;
     }
 
     private static void requireKnown(int format) {

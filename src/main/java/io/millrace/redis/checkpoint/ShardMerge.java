@@ -8,6 +8,7 @@ import io.millrace.redis.TargetSession.Found;
 import io.millrace.redis.checkpoint.StoredCheckpoint.UnconfirmedBatch;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -117,7 +118,12 @@ public record ShardMerge(
     private static Progress lesser(Progress one, Progress other) {
         Owed owed = Owed.more(one.owed(), other.owed());
         if (one instanceof Progress.Parked first && other instanceof Progress.Parked second) {
-            return new Progress.Parked(one.copyId(), Position.earlier(first.at(), second.at()), owed);
+            Position at = Position.earlier(first.at(), second.at());
+            // A route that goes back to before a truncate meets it again, and must not sweep until then.
+            boolean isAhead = owed != null
+                    && !owed.includesCopy()
+                    && Objects.requireNonNull(owed.truncate()).isAfter(at);
+            return new Progress.Parked(one.copyId(), at, isAhead ? null : owed);
         }
         if (one instanceof Progress.Copied && other instanceof Progress.Copied) {
             return one.owing(owed);

@@ -38,6 +38,10 @@ public record StoredCheckpoint(
     static final String VERSION = "stamp";
 
     private static final int FORMAT_VERSION = 1;
+
+    /** A release that knows only the first format would take a copy that is owed for a complete one. */
+    private static final int FORMAT_WITH_OWED_WORK = 2;
+
     private static final String FORMAT = "format";
     private static final String LIVE = "live";
     private static final String FOUND = "found";
@@ -77,7 +81,8 @@ public record StoredCheckpoint(
     }
 
     private static @Nullable StoredCheckpoint parse(String key, Map<String, String> fields) {
-        if (!fields.getOrDefault(FORMAT, "" + FORMAT_VERSION).equals("" + FORMAT_VERSION)) {
+        if (!List.of("" + FORMAT_VERSION, "" + FORMAT_WITH_OWED_WORK)
+                .contains(fields.getOrDefault(FORMAT, "" + FORMAT_VERSION))) {
             throw new Problem(
                             Problem.Code.TARGET_SETUP,
                             "The checkpoint '" + key + "' was written by a newer Millrace.",
@@ -114,8 +119,11 @@ public record StoredCheckpoint(
                 FALLBACK,
                 format(unconfirmedBatches)));
         List<String> removed = new ArrayList<>();
-        if (previous == null || previous.found != found) {
-            set.addAll(List.of(FORMAT, "" + FORMAT_VERSION, FOUND, found.name()));
+        if (previous == null
+                || previous.found != found
+                || !previous.checkpoint.parts().equals(checkpoint.parts())) {
+            int format = checkpoint.owesWork() ? FORMAT_WITH_OWED_WORK : FORMAT_VERSION;
+            set.addAll(List.of(FORMAT, "" + format, FOUND, found.name()));
         }
         if (!topology.equals(previous == null ? ClusterTopology.NONE : previous.topology)) {
             set.addAll(List.of(TOPOLOGY, topology.toString()));

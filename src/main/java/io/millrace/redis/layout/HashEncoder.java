@@ -103,7 +103,7 @@ final class HashEncoder implements Encoder {
 
     /** Writes the row, and removes what earlier mappings may have left on its key. */
     private void replace(Row row, CommandBuffer out) {
-        if (copiesAfresh) {
+        if (copiesAfresh && !row.hasUnchanged()) {
             begin(DEL, keys.of(row), 0, out);
         }
         write(row, copiesAfresh ? 0 : staleCount, out);

@@ -14,8 +14,13 @@ class KeyFileTest {
     @Test
     void knowsExactlyItsKeysAcrossSeveralRunsAndLeavesNoFile(@TempDir Path folder) {
         KeyFile keys = new KeyFile(folder);
-        int count = 1_100_000;
-        IntStream.range(0, count).forEach(i -> keys.add(key(2 * i)));
+        int count = 1_400_000;
+        for (int i = 0; i < count; i++) {
+            keys.add(key(2 * i));
+            if (i < 200_000 && i % 5000 == 0) {
+                keys.compact();
+            }
+        }
 
         assertThat(IntStream.range(0, 2 * count).filter(i -> keys.contains(key(i)) != (i % 2 == 0)))
                 .isEmpty();

@@ -243,6 +243,27 @@ class SnapshotTest {
     }
 
     @Test
+    void fetchFindsTheRowsOfATableThatIsRewrittenWhileItWaits() throws SQLException {
+        TableSchema schema =
+                fixture.source.catalog().describe(List.of(T)).get(T).schema();
+        fixture.source.fetch(schema, List.of(0), List.of(key(1)), LONG_AGO);
+        try (Connection rewriter = fixture.database.connect()) {
+            rewriter.createStatement().execute("BEGIN; ALTER TABLE t ALTER n TYPE int USING n + 0");
+            CompletableFuture<List<Row>> rows = CompletableFuture.supplyAsync(
+                    () -> fixture.source.fetch(schema, List.of(0), List.of(key(1)), LONG_AGO),
+                    task -> new Thread(task).start());
+            Waits.await()
+                    .until(() -> fixture.database.number(
+                                    "SELECT count(*) FROM pg_locks WHERE relation = 't'::regclass AND NOT granted")
+                            > 0);
+
+            rewriter.createStatement().execute("COMMIT");
+
+            assertThat(rows.join()).hasToString("[('1', 'a', '0')]");
+        }
+    }
+
+    @Test
     void fetchWaitsUntilTheTransactionIsVisible() throws SQLException {
         TableSchema schema =
                 fixture.source.catalog().describe(List.of(T)).get(T).schema();

@@ -49,20 +49,20 @@ record MysqlKeyOrder(
         SelectQuery select = selectKey();
         String order =
                 IntStream.range(0, key.size()).mapToObj(select::quotedName).collect(joining(", "));
-        List<Row> found = read(
-                        select,
-                        range,
-                        " ORDER BY " + order + " LIMIT " + CANDIDATES + " OFFSET " + (rows - 1),
-                        Long.MAX_VALUE)
-                .rows();
-        // The last row only shows that the range goes on.
-        return found.subList(0, Math.max(0, found.size() - 1)).stream()
-                .filter(row -> !row.hasUnreadable())
-                .findFirst()
-                .map(row -> JsonMapper.shared()
+        for (long offset = rows - 1L; ; offset += CANDIDATES - 1) {
+            String tail = " ORDER BY " + order + " LIMIT " + CANDIDATES + " OFFSET " + offset;
+            List<Row> found = read(select, range, tail, Long.MAX_VALUE).rows();
+            // The last row only shows that the range goes on.
+            Optional<Row> bound = found.subList(0, Math.max(0, found.size() - 1)).stream()
+                    .filter(row -> !row.hasUnreadable())
+                    .findFirst();
+            if (bound.isPresent() || found.size() < CANDIDATES) {
+                return bound.map(row -> JsonMapper.shared()
                         .writeValueAsString(IntStream.range(0, key.size())
                                 .mapToObj(row::text)
                                 .toList()));
+            }
+        }
     }
 
     @Override

@@ -126,7 +126,7 @@ public final class PostgresSession extends SqlSession {
 
     /** Streams the query's rows as {@code COPY} text in the server's encoding. No query may follow until the end. */
     public CopyStream copy(String query, int messageLimit) {
-        return stream(("COPY (" + query + ") TO STDOUT (ENCODING 'SQL_ASCII')").getBytes(UTF_8), messageLimit);
+        return stream(copyOf(query).getBytes(UTF_8), messageLimit);
     }
 
     /** Starts a replication stream in the server's encoding. The session can run no query afterwards. */
@@ -139,6 +139,18 @@ public final class PostgresSession extends SqlSession {
         stream("SET client_encoding = 'SQL_ASCII'".getBytes(UTF_8), messageLimit)
                 .awaitStart();
         return stream(encoded, messageLimit);
+    }
+
+    /**
+     * Works like {@link #copy}, and first locks a table in the same round trip. A {@code COPY} takes its snapshot before
+     * its locks, so a table that is rewritten in between would read as empty.
+     */
+    public CopyStream lockAndCopy(String fromClause, String query, int messageLimit) {
+        return stream(("SELECT FROM " + fromClause + " LIMIT 0; " + copyOf(query)).getBytes(UTF_8), messageLimit);
+    }
+
+    private static String copyOf(String query) {
+        return "COPY (" + query + ") TO STDOUT (ENCODING 'SQL_ASCII')";
     }
 
     private CopyStream stream(byte[] command, int messageLimit) {

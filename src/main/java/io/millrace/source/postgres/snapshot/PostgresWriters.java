@@ -36,7 +36,9 @@ final class PostgresWriters implements TableScan.Writers {
     @Override
     public Optional<Problem> remaining() {
         Set<Writer> now = awaited.isEmpty() ? Set.of() : present();
-        if (awaited.retainAll(now)) {
+        boolean anyRunningEnded = awaited.stream().anyMatch(writer -> !writer.isPrepared() && !now.contains(writer));
+        awaited.retainAll(now);
+        if (anyRunningEnded) {
             // A transaction that seems to have ended may have been prepared, which gives its locks another owner.
             now.stream().filter(Writer::isPrepared).forEach(awaited::add);
         }

@@ -61,7 +61,7 @@ final class ValuesJoin {
         if (!key.stream().allMatch(this::has)) {
             return found;
         }
-        CopyStream stream = session.copy(statement(key, keyCells, rows, "ORDER BY k.column1"), rowLimit);
+        CopyStream stream = copy(statement(key, keyCells, rows, "ORDER BY k.column1"));
         long bytes = 0;
         while (stream.awaitNext()) {
             bytes += stream.isOversized() ? rowLimit : stream.data().remaining();
@@ -87,12 +87,15 @@ final class ValuesJoin {
             order.add(name(each.column()) + (each.descending() ? " DESC" : ""));
         }
         List<Integer> cells = IntStream.range(0, lookup.by().size()).boxed().toList();
-        CopyStream stream =
-                session.copy(statement(lookup.by(), cells, values, order + "LIMIT " + lookup.limit()), rowLimit);
+        CopyStream stream = copy(statement(lookup.by(), cells, values, order + "LIMIT " + lookup.limit()));
         while (stream.awaitNext()) {
             int index = readIndex(stream.data());
             found.accept(text.read(stream), index);
         }
+    }
+
+    private CopyStream copy(String query) {
+        return session.lockAndCopy(table.relation().fromClause(), query, rowLimit);
     }
 
     private void require(Column column) {
