@@ -239,11 +239,8 @@ class CopyRacesIT {
                 Connection rewriter = database.connect()) {
             shop.sql("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1), (2)");
             shop.pipeline().save(NAME);
-            FaultyProxy.Fault bound = network.holdRequest("OFFSET");
-            shop.pipeline().start();
-            bound.awaitStruck();
             FaultyProxy.Fault lock = network.holdRequest("enable_seqscan");
-            bound.release();
+            shop.pipeline().start();
             lock.awaitStruck();
 
             rewriter.createStatement().execute("BEGIN; ALTER TABLE t ALTER id TYPE int USING id + 0");

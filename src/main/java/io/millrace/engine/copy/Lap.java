@@ -241,6 +241,9 @@ final class Lap {
             Position reached = log.await(position(), PATIENCE_WITH_ROWS);
             work.scans().get(0).requireSameLineage();
             LiveWrites changed = Objects.requireNonNull(pass.liveWrites());
+            if (bytes > 0) {
+                pass.observer().writes();
+            }
             pass.queue()
                     .write(batches.stream()
                             .map(each -> PassQueue.Write.ofRows(reached, () -> each.without(changed)))

@@ -67,7 +67,7 @@ public final class LiveWrites {
         return rows.isEmpty();
     }
 
-    boolean hasRow(long key) {
+    boolean hasRow(byte[] key) {
         return rows.contains(key);
     }
 

@@ -70,6 +70,9 @@ public final class MirrorPass {
         /** Stores a new copy's record, before its first write. */
         void begins(CopyRecord record);
 
+        /** Is called before commands on the entity's keys are sent. */
+        void writes();
+
         /** Says how many rows are done, when the pass starts or goes back to its cursor. */
         void standsAt(long rows, long estimatedRows);
 

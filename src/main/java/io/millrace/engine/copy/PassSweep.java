@@ -56,6 +56,7 @@ final class PassSweep {
 
     /** A change may write a place after the scan has found it, so each is checked again between two live batches. */
     private void remove(List<byte[]> orphans) {
+        pass.observer().writes();
         pass.queue().write(List.of(PassQueue.Write.ofRows(Position.START, () -> {
             CommandBuffer removals = new CommandBuffer(4096);
             orphans.stream().filter(place -> !wasWrittenLive(place)).forEach(place -> encoder.remove(place, removals));

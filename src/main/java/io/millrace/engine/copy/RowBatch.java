@@ -17,12 +17,12 @@ final class RowBatch {
 
     /**
      * @param row {@link Row#NONE} if the entry has no places
-     * @param key the fingerprint under which {@link LiveWrites} would have it
+     * @param key the name under which {@link LiveWrites} would have it
      * @param end the number of commands up to and including its own
      */
-    private record Entry(Row row, long key, int end) {}
+    private record Entry(Row row, byte[] key, int end) {}
 
-    private record LookUp(int entry, long place) {}
+    private record LookUp(int entry, long place, long key) {}
 
     RowBatch(int expectedBytes) {
         commands = new CommandBuffer(expectedBytes);
@@ -34,12 +34,16 @@ final class RowBatch {
 
     /** Ends the commands of one row or note. */
     void endEntry(byte[] key, Row row) {
-        entries.add(new Entry(row, KeyFile.fingerprint(key), commands.count()));
+        entries.add(new Entry(row, key, commands.count()));
     }
 
     /** Adds a look-up of the entry that has just ended. */
     void addLookUp(byte[] place) {
-        lookUps.add(new LookUp(entries.size() - 1, KeyFile.fingerprint(place)));
+        int entry = entries.size() - 1;
+        lookUps.add(new LookUp(
+                entry,
+                KeyFile.fingerprint(place),
+                KeyFile.fingerprint(entries.get(entry).key())));
     }
 
     void countSourceRow() {
@@ -59,8 +63,7 @@ final class RowBatch {
         leftOut = skipped;
         for (LookUp lookUp : lookUps) {
             if (!skipped.get(lookUp.entry())) {
-                changed.claimForChunk(
-                        lookUp.place(), entries.get(lookUp.entry()).key());
+                changed.claimForChunk(lookUp.place(), lookUp.key());
             }
         }
         if (skipped.isEmpty()) {

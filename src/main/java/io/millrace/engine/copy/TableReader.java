@@ -36,6 +36,7 @@ public final class TableReader {
     private static final int MOST_ROWS = 16_000;
     private static final int MOST_GROWTH = 8;
     private static final long WANTED_BYTES = 3 << 19;
+    private static final long SMALL_TABLE_BYTES = WANTED_BYTES / 4;
     private static final long MOST_BYTES = 2 * WANTED_BYTES;
     private static final long WANTED_NANOS = Duration.ofMillis(500).toNanos();
 
@@ -134,11 +135,20 @@ public final class TableReader {
      * @param bound where the part ends; null for the last part, and for all parts of a table without an order
      * @param reader passes the part's rows on, and returns their number
      */
-    private record Part(boolean last, @Nullable String bound, ToLongFunction<Consumer<List<Row>>> reader) {}
+    private record Part(boolean last, @Nullable String bound, ToLongFunction<Consumer<List<Row>>> reader) {
+        /** Returns a part whose rows have been read already. */
+        static Part of(KeyOrder.Chunk chunk) {
+            return new Part(chunk.complete(), null, consumer -> {
+                consumer.accept(chunk.rows());
+                return chunk.rows().size();
+            });
+        }
+    }
 
     private final class Ranges implements Divider {
         private final KeyOrder order;
         private KeyRange rest;
+        private boolean mayBeSmall = !pace.isLimited() && selection.scan().estimatedRows() <= FIRST_ROWS;
 
         Ranges(KeyOrder order, KeyRange range) {
             this.order = order;
@@ -147,6 +157,14 @@ public final class TableReader {
 
         @Override
         public Part next() {
+            if (mayBeSmall) {
+                // A small table is spared the search for a bound, which would cost as much as its rows.
+                mayBeSmall = false;
+                KeyOrder.Chunk all = order.read(selection.projection(), rest, SMALL_TABLE_BYTES);
+                if (all.complete()) {
+                    return Part.of(all);
+                }
+            }
             int rows = pace.step(chunkRows);
             String bound = order.boundAfter(rest, rows).orElse(null);
             KeyRange range = bound == null ? rest : new KeyRange(rest.from(), bound);
@@ -205,13 +223,9 @@ public final class TableReader {
         @Override
         public Part next() {
             KeyOrder.Chunk piece = KeyOrder.Chunk.upTo(copy::next, pace.step(MOST_ROWS), WANTED_BYTES);
-            List<Row> rows = piece.rows();
-            rowBytes = piece.bytes() / Math.max(1, rows.size());
-            return new Part(piece.complete(), null, consumer -> {
-                pace.await(rows.size());
-                consumer.accept(rows);
-                return rows.size();
-            });
+            rowBytes = piece.bytes() / Math.max(1, piece.rows().size());
+            pace.await(piece.rows().size());
+            return Part.of(piece);
         }
 
         @Override

@@ -82,7 +82,7 @@ final class CopyRecords {
         latestCopies.put(routePart.id(), record);
     }
 
-    /** Records that the route has written, or is about to. */
+    /** Records that the route has written, or is about to. Any thread may call this. */
     void markWriting(RunningRoute route, long copyId) {
         CopyRecord known = latestCopies.get(route.id());
         if (known == null || known.phase() == CopyRecord.Phase.UNTOUCHED) {
@@ -100,7 +100,8 @@ final class CopyRecords {
 
     private void amend(RunningRoute route, long copyId, UnaryOperator<CopyRecord> step) {
         context.syncState().amend(route.routePart().key(), copyId, step);
-        latestCopies.computeIfPresent(route.id(), (id, record) -> step.apply(record));
+        latestCopies.computeIfPresent(
+                route.id(), (id, record) -> record.copyId() == copyId ? step.apply(record) : record);
     }
 
     /** Ends the work of deleted routes, whose keys then wait for {@link #retireDeleted}. */

@@ -167,9 +167,7 @@ final class MirrorPasses {
             Consumer<RunningRoute> onChange) {
         CommandBuffer commands = write.commands();
         PassQueue.Kind kind = write.kind();
-        if (kind == PassQueue.Kind.ROWS && commands.count() > 0) {
-            records.markWriting(route, pass.copyId());
-        }
+
         Progress before = route.progress();
         Progress after = write.applyTo(before);
         if (!after.equals(before)) {
@@ -218,6 +216,11 @@ final class MirrorPasses {
             @Override
             public void begins(CopyRecord record) {
                 records.save(routePart, record);
+            }
+
+            @Override
+            public void writes() {
+                records.markWriting(route, copyId);
             }
 
             @Override
