@@ -161,6 +161,14 @@ final class PipelineMetrics implements MultiCollector {
                         "millrace_entity_verified_timestamp_seconds",
                         "When Redis was last proven right, or 0",
                         route -> Objects.requireNonNullElse(route.freshness().verifiedAtMillis(), 0L) / 1000.0),
+                routes.counter(
+                        "millrace_patrol_repairs",
+                        "Differences that the patrol has repaired since the last copy",
+                        route -> route.freshness().drift().repaired()),
+                routes.gauge(
+                        "millrace_patrol_differences_left",
+                        "Differences that the patrol's last pass left alone",
+                        route -> route.freshness().drift().left()),
                 routes.gauge("millrace_entity_error", "1 while in error", is(State.ERROR)),
                 coreHubRoutes.gauge("gluesync_total_count", "Rows copied and changes delivered", route ->
                         (double) (route.totals().copiedRows() + route.totals().changes())),

@@ -10,6 +10,7 @@ import io.millrace.engine.delivery.DeliveryWorker;
 import io.millrace.engine.delivery.RouteHandle;
 import io.millrace.engine.route.CopyRecord;
 import io.millrace.engine.route.RoutePart;
+import io.millrace.engine.verify.Patrol;
 import io.millrace.engine.verify.Verification;
 import io.millrace.engine.verify.VerifyJob;
 import io.millrace.engine.worker.PipelineContext;
@@ -32,9 +33,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -43,7 +46,7 @@ import org.slf4j.LoggerFactory;
 import org.springframework.dao.DataAccessException;
 
 /**
- * Owns the workers of one pipeline: capture, the table watch, snapshots, and one delivery worker for each target. It is
+ * Owns the workers of one pipeline: capture, the table watch, snapshots, the patrol, and one delivery worker for each target. It is
  * replaced when the source's credentials change.
  */
 final class PipelineRunner {
@@ -59,6 +62,8 @@ final class PipelineRunner {
     private final CopySlots slots;
     private final SnapshotWorker snapshots;
     private final PassStarter passes;
+    private final Patrol patrol;
+    private final AtomicInteger verifications = new AtomicInteger();
     private final Map<String, Running> deliveries = new ConcurrentHashMap<>();
     private final List<WorkerThread> threads = new ArrayList<>();
     private final Position headAtStart;
@@ -80,6 +85,8 @@ final class PipelineRunner {
         slots = new CopySlots(jobThreads);
         snapshots = new SnapshotWorker(context, slots);
         passes = new PassStarter(context, slots);
+        patrol = new Patrol(
+                context, () -> started, this::handle, () -> verifications.get() > 0 || slots.isBusy(), jobThreads);
         capture = new CaptureWorker(context, this::wakeDeliveries);
         context.coverage().onChange(this::wakeDeliveries);
         watch = new TableWatch(
@@ -120,7 +127,7 @@ final class PipelineRunner {
                         deliveries.keySet(),
                         started.stream().map(RoutePart::key).collect(Collectors.toSet()));
         if (threads.isEmpty()) {
-            threads.addAll(List.of(watch.start(), capture.start(), snapshots.start()));
+            threads.addAll(List.of(watch.start(), capture.start(), snapshots.start(), patrol.start()));
         }
         applied = pipeline;
     }
@@ -177,13 +184,7 @@ final class PipelineRunner {
 
     /** Starts a verification on a thread of its own. Returns false if none of the entities has been started. */
     boolean verify(Set<String> entityIds, Verification verification, Runnable onEnd) {
-        List<RouteHandle> routes = new ArrayList<>();
-        for (RoutePart routePart : started) {
-            Running running = deliveries.get(routePart.route().targetId());
-            if (running != null && isAmong(entityIds, routePart)) {
-                routes.add(running.worker().handle(routePart));
-            }
-        }
+        List<RouteHandle> routes = handles(entityIds);
         Stream.ofNullable(applied)
                 .flatMap(pipeline -> pipeline.entities().stream())
                 .filter(entity ->
@@ -191,14 +192,36 @@ final class PipelineRunner {
                 .forEach(entity ->
                         verification.skipped(entity.name() + " was not compared: it has never been started."));
         if (!routes.isEmpty()) {
+            verifications.incrementAndGet();
             jobThreads
                     .newThread(() -> {
                         new VerifyJob(context, verification, routes, jobThreads).run();
+                        verifications.decrementAndGet();
                         onEnd.run();
                     })
                     .start();
         }
         return !routes.isEmpty();
+    }
+
+    /** Returns whether a mirror of one of the entities has been told to run, and is not yet copied and swept. */
+    boolean isCopying(Set<String> entityIds) {
+        return handles(entityIds).stream()
+                .anyMatch(route -> route.routePart().isMirror()
+                        && route.routePart().desiredState().isActive()
+                        && !route.isCopied());
+    }
+
+    private List<RouteHandle> handles(Set<String> entityIds) {
+        return started.stream()
+                .filter(routePart -> isAmong(entityIds, routePart))
+                .flatMap(routePart -> handle(routePart).stream())
+                .toList();
+    }
+
+    private Optional<RouteHandle> handle(RoutePart routePart) {
+        return Optional.ofNullable(deliveries.get(routePart.route().targetId()))
+                .map(running -> running.worker().handle(routePart));
     }
 
     /** Predicts what {@link #verify} will return on the replica that owns the pipeline. */

@@ -92,7 +92,7 @@ final class RouteStatuses {
     /** Only a route's first part can be verified. */
     private static RouteStatus.Freshness combine(RouteStatus.Freshness first, RouteStatus.Freshness other) {
         RouteStatus.Freshness both = first.and(other);
-        return new RouteStatus.Freshness(both.changesFlow(), both.owed(), first.verifiedAtMillis());
+        return new RouteStatus.Freshness(both.changesFlow(), both.owed(), first.verifiedAtMillis(), both.drift());
     }
 
     /** Returns the status of a route that no worker is running. */

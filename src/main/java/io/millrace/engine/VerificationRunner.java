@@ -5,6 +5,7 @@ import static io.millrace.model.problem.Fix.action;
 import io.millrace.engine.verify.Verification;
 import io.millrace.engine.verify.VerificationStore;
 import io.millrace.engine.verify.VerificationStore.Open;
+import io.millrace.model.pipeline.Command;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Action;
 import io.millrace.model.problem.Fix;
@@ -105,18 +106,24 @@ public class VerificationRunner {
         VerificationStore.Stored stored =
                 store.find(asked.pipelineId(), asked.id()).orElse(null);
         if (stored == null) {
-            return new Verification(asked.id(), false, 0).report().failed(INTERRUPTED);
+            return VerificationReport.empty(asked.id()).failed(INTERRUPTED);
         }
-        if (asked.begun()) {
+        Command.Comparison command = stored.request().command();
+        Set<String> entityIds = stored.request().entityIds();
+        // A redo is owed until it is done, so it begins again after a restart, and waits for a copy that is under way.
+        boolean isOwed = command instanceof Command.RedoRows && !asked.cancelled();
+        if (asked.begun() && !(command instanceof Command.RedoRows)) {
             return stored.report().failed(INTERRUPTED);
         }
-        VerificationStore.Request request = stored.request();
-        Verification verification = new Verification(asked.id(), request.repair(), request.rowsPerSecond());
+        PipelineRunner runner = runners.find(asked.pipelineId()).orElse(null);
+        if (isOwed && (runner == null || runner.isCopying(entityIds))) {
+            return stored.report();
+        }
+        Verification verification = Verification.of(asked.id(), command);
         if (asked.cancelled()) {
             verification.cancel();
         }
-        PipelineRunner runner = runners.find(asked.pipelineId()).orElse(null);
-        if (runner == null || !runner.verify(request.entityIds(), verification, onEnd)) {
+        if (runner == null || !runner.verify(entityIds, verification, onEnd)) {
             return stored.report().failed(NOTHING_TO_COMPARE);
         }
         byPipeline.put(asked.pipelineId(), verification);

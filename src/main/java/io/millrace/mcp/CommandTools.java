@@ -68,8 +68,8 @@ final class CommandTools {
     }
 
     private Started verify(VerifyRequest asked) {
-        return new Started(send(new Command.Verify(asked.repair(), 0), asked.pipeline(), asked.entities())
-                .verificationId());
+        Command command = new Command.Verify(asked.repair(), 0, asked.where());
+        return new Started(send(command, asked.pipeline(), asked.entities()).verificationId());
     }
 
     private CommandService.Receipt send(Command command, String pipeline, List<String> entities) {
@@ -87,7 +87,7 @@ final class CommandTools {
 
     record CommandRequest(String pipeline, List<String> entities) {}
 
-    record VerifyRequest(String pipeline, List<String> entities, boolean repair) {}
+    record VerifyRequest(String pipeline, List<String> entities, boolean repair, String where) {}
 
     record Accepted(int entities) {}
 

@@ -31,6 +31,19 @@ public interface Inspector extends AutoCloseable {
     record Difference(
             Row row, byte[] place, Kind kind, @Nullable Consumer<CommandBuffer> repair) {}
 
+    /** Who compares, which decides what counts as a difference. */
+    enum Purpose {
+        /** Every field of a hash is judged. */
+        VERIFY,
+        /** As in a copy, foreign fields are not judged, and a key is missing even where it may have expired. */
+        REDO,
+        /**
+         * Foreign fields are not judged, nor is any absent key that may have expired or been evicted. The reads leave
+         * the keys' idle times alone where Redis allows it.
+         */
+        PATROL
+    }
+
     enum Kind {
         MISSING,
         STALE,

@@ -56,7 +56,10 @@ public interface Target extends AutoCloseable {
      *
      * @param scratch a folder for temporary files
      */
-    Inspector inspect(Destination destination, RowShape shape, Path scratch);
+    Inspector inspect(Destination destination, RowShape shape, Inspector.Purpose purpose, Path scratch);
+
+    /** Returns the cipher for row data that Millrace keeps for itself. */
+    NoteCipher cipher();
 
     /**
      * Returns what Redis has of one row. The destination must be verifiable, and the shape must have a key.

@@ -6,6 +6,7 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.google.common.hash.Hashing;
 import io.millrace.model.change.Column;
+import io.millrace.model.change.Row;
 import io.millrace.model.change.RowShape;
 import io.millrace.model.change.RowShape.Field;
 import io.millrace.model.change.TableSchema;
@@ -146,13 +147,28 @@ public final class Transforms {
         }
     }
 
-    private Mapping.Expression validateFilter(String where, TableSchema table) {
+    /**
+     * Returns the test for the rows that a command's {@code where} selects, and refuses a condition that does not fit the
+     * table. Unlike a filter it may read the clock, since each row is asked once. The test is not thread-safe.
+     */
+    public Predicate<Row> selector(String where, TableSchema table) {
+        RowTransform.Step condition = new RowTransform.Step(WHERE, where, validateCondition(where, table));
+        RowShape noFields = new RowShape(List.of(), List.of());
+        return new RowTransform(table.name(), noFields, condition, List.of(), List.of(), List.of())::matches;
+    }
+
+    private Program validateCondition(String where, TableSchema table) {
         Program program = validate(WHERE, where, table);
         if (!program.isCondition()) {
             throw Refusal.invalid(
                     "'where' gives " + program.typeName() + ", not true or false.",
                     "Write a condition, such as row.country == 'IT'.");
         }
+        return program;
+    }
+
+    private Mapping.Expression validateFilter(String where, TableSchema table) {
+        Program program = validateCondition(where, table);
         if (!program.isRepeatable()) {
             throw Refusal.invalid(
                     "'where' can change its answer while the row stays the same, and Millrace would not notice.",

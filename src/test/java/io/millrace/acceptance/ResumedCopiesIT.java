@@ -14,8 +14,6 @@ import io.millrace.fixture.Scenario;
 import io.millrace.fixture.SourceDatabase;
 import java.util.HexFormat;
 import java.util.Locale;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -183,10 +181,6 @@ class ResumedCopiesIT {
 
     /** Returns how many rows the running process has written for the pipeline. */
     private static int rowsWritten(Scenario shop) {
-        Matcher metric = Pattern.compile(
-                        "millrace_snapshot_rows_total\\{.*" + shop.pipeline().id() + ".*} (.*)")
-                .matcher(shop.api().get("/metrics").body());
-        assertThat(metric.find()).isTrue();
-        return (int) Double.parseDouble(metric.group(1));
+        return Metrics.of(shop, "millrace_snapshot_rows_total");
     }
 }

@@ -16,6 +16,10 @@ public record Verify(JsonNode report) {
                 .json()
                 .required("verificationId")
                 .asString();
+        return await(scenario, id);
+    }
+
+    public static Verify await(Scenario scenario, String id) {
         String path = scenario.pipeline().path("/verifications/" + id);
         scenario.await(() -> assertThat(
                         scenario.api().get(path).ok().json().required("state").asString())

@@ -32,7 +32,8 @@ record Mirror(Sender sender, Destination part) {
     List<String> repair(Row... rows) {
         Set<ByteBuffer> expected = places(rows);
         List<String> found = new ArrayList<>();
-        try (Inspector inspector = sender.target.inspect(part, sender.shape, Path.of("unused"))) {
+        try (Inspector inspector =
+                sender.target.inspect(part, sender.shape, Inspector.Purpose.VERIFY, Path.of("unused"))) {
             for (Inspector.Difference difference : inspector.compare(List.of(rows))) {
                 if (difference.kind() == Inspector.Kind.ABSENT) {
                     continue;

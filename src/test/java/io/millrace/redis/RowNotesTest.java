@@ -249,7 +249,8 @@ class RowNotesTest {
     void verifyAndSweepsSeeEveryNoteWhileBucketsSplit() {
         List<Row> first = rows(0, 300);
         try (Sender sender = new Sender(keyspace.credentials(), INDEXED);
-                Inspector inspector = sender.target.inspect(INDEXED, sender.shape, Path.of("unused"))) {
+                Inspector inspector =
+                        sender.target.inspect(INDEXED, sender.shape, Inspector.Purpose.VERIFY, Path.of("unused"))) {
             copy(sender, first);
             Set<String> expected =
                     IntStream.range(0, 300).mapToObj(id -> NOTES + " 1:" + id).collect(Collectors.toSet());

@@ -24,6 +24,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
@@ -43,7 +44,10 @@ class CommandController {
     private static final List<String> SYNC_PARAMETERS =
             List.of("entity", "entitiesId", "groupId", "withSnapshot", "snapshotWriteMethod", "rowsPerSecond");
     private static final List<String> VERIFY_PARAMETERS =
-            List.of("entity", "entitiesId", "groupId", "repair", "rowsPerSecond");
+            List.of("entity", "entitiesId", "groupId", "repair", "rowsPerSecond", "where");
+    private static final List<String> REDO_PARAMETERS =
+            Stream.concat(SYNC_PARAMETERS.stream(), Stream.of("where")).toList();
+    private static final String WHERE = "A condition, such as row.id < 100, on the rows of mirrors; nothing is swept";
     private static final String RATE = "A limit for each table; with 0 the entity's setting applies";
     private static final String EMPTY_BODY = "{}";
 
@@ -82,13 +86,23 @@ class CommandController {
     @TakesEntities
     @RequiresPermission(Permission.MANAGE)
     @PostMapping({"/sync/redo", "/sync/redo-group"})
-    ResponseEntity<String> redo(
+    ResponseEntity<?> redo(
             @PathVariable String pipelineId,
             @RequestParam(defaultValue = "true") boolean withSnapshot,
             @RequestParam(defaultValue = "") String snapshotWriteMethod,
             @Parameter(description = RATE) @RequestParam(defaultValue = "0") long rowsPerSecond,
+            @Parameter(description = WHERE) @RequestParam @Nullable String where,
             HttpServletRequest request)
             throws IOException {
+        if (where != null) {
+            if (!withSnapshot || !snapshotWriteMethod.isEmpty()) {
+                throw Refusal.invalid(
+                        "A redo with 'where' writes those rows and removes nothing.",
+                        "Leave out 'withSnapshot' and 'snapshotWriteMethod'.");
+            }
+            Command command = new Command.RedoRows(checkedWhere(where), rowsPerSecond);
+            return ResponseEntity.accepted().body(compare(pipelineId, request, command, REDO_PARAMETERS));
+        }
         return send(
                 pipelineId, request, new Command.Redo(withSnapshot, writeMethod(snapshotWriteMethod), rowsPerSecond));
     }
@@ -114,11 +128,11 @@ class CommandController {
             @PathVariable String pipelineId,
             @RequestParam(defaultValue = "false") boolean repair,
             @Parameter(description = RATE) @RequestParam(defaultValue = "0") long rowsPerSecond,
+            @Parameter(description = WHERE) @RequestParam @Nullable String where,
             HttpServletRequest request)
             throws IOException {
-        Command command = new Command.Verify(repair, rowsPerSecond);
-        return new Started(commands.send(pipelineId, command, selection(pipelineId, request, VERIFY_PARAMETERS))
-                .verificationId());
+        Command command = new Command.Verify(repair, rowsPerSecond, checkedWhere(where));
+        return compare(pipelineId, request, command, VERIFY_PARAMETERS);
     }
 
     @Operation(summary = "Hold the whole pipeline, and answer its commands with 406")
@@ -139,6 +153,12 @@ class CommandController {
         refuseUnknownInput(request, List.of());
         commands.setMaintenance(pipelineId, false);
         return CoreHubFormat.text(HttpStatus.ACCEPTED, "The pipeline is out of maintenance mode");
+    }
+
+    private Started compare(String pipelineId, HttpServletRequest request, Command command, List<String> known)
+            throws IOException {
+        return new Started(commands.send(pipelineId, command, selection(pipelineId, request, known))
+                .verificationId());
     }
 
     private ResponseEntity<String> send(String pipelineId, HttpServletRequest request, Command command)
@@ -184,6 +204,14 @@ class CommandController {
 
     private static List<String> values(HttpServletRequest request, String parameter) {
         return List.of(request.getParameterMap().getOrDefault(parameter, new String[0]));
+    }
+
+    /** A blank condition is refused, since a script whose variable is not set must not reach all rows. */
+    private static String checkedWhere(@Nullable String given) {
+        if (given != null && given.isBlank()) {
+            throw Refusal.invalid("'where' is empty.", "Write a condition, such as row.id < 100, or leave it out.");
+        }
+        return given == null ? "" : given;
     }
 
     private static WriteMethod writeMethod(String name) {

@@ -20,14 +20,14 @@ import tools.jackson.databind.json.JsonMapper;
  * @param start null for the table's beginning
  * @param at the bound up to which the present leg is written; null for the table's beginning
  */
-record CopyCursor(
+public record CopyCursor(
         int table,
         Leg leg,
         long rows,
         String order,
         @Nullable String start,
         @Nullable String at) {
-    static final CopyCursor FIRST = beginningOf(0);
+    public static final CopyCursor FIRST = beginningOf(0);
 
     private static final String SEPARATOR = ",";
     private static final JsonMapper JSON = JsonMapper.shared();
@@ -43,7 +43,7 @@ record CopyCursor(
     }
 
     /** A cursor whose bounds cannot be decrypted goes back to the beginning of its table. */
-    static CopyCursor parse(String text, NoteCipher cipher) {
+    public static CopyCursor parse(String text, NoteCipher cipher) {
         String[] words = text.split(SEPARATOR, 4);
         int table = Integer.parseInt(words[0]);
         Optional<Bounds> bounds = words[3].isEmpty()
@@ -55,25 +55,25 @@ record CopyCursor(
     }
 
     /** The bounds are encrypted, since they may be of a column or a row that the entity keeps out of Redis. */
-    String text(NoteCipher cipher) {
+    public String text(NoteCipher cipher) {
         String bounds = hasBounds() ? cipher.sealText(JSON.writeValueAsString(new Bounds(order, start, at))) : "";
         return String.join(SEPARATOR, "" + table, leg.name(), "" + rows, bounds);
     }
 
     /** Returns the cursor under that order, which is back at the beginning if the bounds are of another. */
-    CopyCursor inOrder(String name) {
+    public CopyCursor inOrder(String name) {
         return hasBounds() && !order.equals(name)
                 ? new CopyCursor(table, Leg.TO_END, 0, name, null, null)
                 : new CopyCursor(table, leg, rows, name, start, at);
     }
 
     /** Returns the cursor of a copy that writes the whole table again, beginning where this one stands. */
-    CopyCursor restarted() {
+    public CopyCursor restarted() {
         return new CopyCursor(0, Leg.TO_END, 0, order, at, at);
     }
 
     /** Returns the range to write next, or nothing once the table is written. */
-    Optional<KeyRange> remaining() {
+    public Optional<KeyRange> remaining() {
         return leg == Leg.DONE ? Optional.empty() : Optional.of(new KeyRange(at, leg == Leg.TO_END ? null : start));
     }
 
@@ -89,7 +89,7 @@ record CopyCursor(
     }
 
     /** @param bound how far the remaining range is now written; null for all of it */
-    CopyCursor after(@Nullable String bound, long moreRows) {
+    public CopyCursor after(@Nullable String bound, long moreRows) {
         if (bound != null) {
             return new CopyCursor(table, leg, rows + moreRows, order, start, bound);
         }

@@ -56,6 +56,10 @@ public final class CopySlots {
         return waiting.peek() instanceof Turn turn && turn.holdsSnapshot();
     }
 
+    public boolean isBusy() {
+        return isAnyWaiting() || threads.getActiveCount() > 0;
+    }
+
     boolean isAnyWaiting() {
         return !waiting.isEmpty();
     }

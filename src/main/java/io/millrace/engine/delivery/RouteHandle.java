@@ -3,6 +3,7 @@ package io.millrace.engine.delivery;
 import io.millrace.engine.route.CopyReason;
 import io.millrace.engine.route.CopyRecord;
 import io.millrace.engine.route.NextStep;
+import io.millrace.engine.route.PatrolState;
 import io.millrace.engine.route.RoutePart;
 import io.millrace.engine.route.SyncStateStore;
 import io.millrace.model.change.Position;
@@ -45,6 +46,24 @@ public final class RouteHandle {
 
     public boolean carriesEvents() {
         return routePart.carriesEvents(record);
+    }
+
+    /** Returns whether the route has begun a copy that has rows, rather than following from now. */
+    public boolean hasRows() {
+        return record != null && Boolean.TRUE.equals(record.hasRows());
+    }
+
+    /** Returns 0 if the route has begun no copy. */
+    public long copyId() {
+        return record == null ? 0 : record.copyId();
+    }
+
+    public PatrolState patrolState() {
+        return record == null ? PatrolState.AFTER_MERGE : record.patrolState();
+    }
+
+    public void savePatrolState(PatrolState state, SyncStateStore syncState) {
+        syncState.amend(routePart.key(), copyId(), known -> known.patrolled(state));
     }
 
     public boolean isCopied() {
@@ -112,9 +131,7 @@ public final class RouteHandle {
 
     /** Stores that a verification which began at that time has left no difference. */
     public void markVerified(long millis, SyncStateStore syncState) {
-        if (record != null) {
-            syncState.amend(routePart.key(), record.copyId(), known -> known.verifiedAt(millis));
-        }
+        syncState.amend(routePart.key(), copyId(), known -> known.verifiedAt(millis));
     }
 
     public void copyAgain(String explanation) {

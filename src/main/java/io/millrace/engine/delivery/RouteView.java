@@ -48,7 +48,8 @@ public record RouteView(
         RouteStatus.Freshness freshness = new RouteStatus.Freshness(
                 reported != null && reported.changesFlow() && targetError.current() == null,
                 owed(state, record, route == null ? null : route.progress()),
-                record == null ? null : record.verifiedAtMillis());
+                record == null ? null : record.verifiedAtMillis(),
+                record == null ? RouteStatus.Drift.NONE : record.patrolState().drift());
         if (route == null) {
             DeliveryCounters none = new DeliveryCounters();
             return new RouteView(

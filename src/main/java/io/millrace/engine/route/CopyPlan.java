@@ -70,7 +70,8 @@ public record CopyPlan(
                 requestedAtMillis,
                 null,
                 progress == null ? null : CopyRecord.EarlierCopy.of(progress),
-                null);
+                null,
+                routePart.isMirror() && hasRows() && sweepsOwnKeys(footprint) ? PatrolState.AFTER_SWEEP : null);
     }
 
     /** Returns whether a mirror's copy removes those of its own keys that no row has. */

@@ -33,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  *     no others
  * @param replaces what Redis had when this copy began; null if it had nothing, and once the copy is finished
  * @param verifiedAtMillis when the last verification began that left no difference; null if there has been none
+ * @param patrol null until the patrol has run, unless the copy sweeps
  */
 public record CopyRecord(
         long copyId,
@@ -50,7 +51,8 @@ public record CopyRecord(
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Long beganAtMillis,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<FormerKey> formerKeys,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable EarlierCopy replaces,
-        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Long verifiedAtMillis) {
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Long verifiedAtMillis,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable PatrolState patrol) {
     private static final int REMEMBERED_KEYS = 8;
 
     public enum Phase {
@@ -149,6 +151,18 @@ public record CopyRecord(
     }
 
     public CopyRecord verifiedAt(long millis) {
+        return checked(verifiedAtMillis == null ? millis : Math.max(millis, verifiedAtMillis), patrol);
+    }
+
+    public PatrolState patrolState() {
+        return Objects.requireNonNullElse(patrol, PatrolState.AFTER_MERGE);
+    }
+
+    public CopyRecord patrolled(PatrolState state) {
+        return checked(verifiedAtMillis, state);
+    }
+
+    private CopyRecord checked(@Nullable Long millis, @Nullable PatrolState newPatrol) {
         return new CopyRecord(
                 copyId,
                 request,
@@ -165,7 +179,8 @@ public record CopyRecord(
                 beganAtMillis,
                 formerKeys,
                 replaces,
-                millis);
+                millis,
+                newPatrol);
     }
 
     public CopyRecord owingSweep() {
@@ -204,7 +219,8 @@ public record CopyRecord(
                 beganAtMillis,
                 newKeys.equals(routeDefinition.mapping().keys()) ? formerKeys : keysSoFar(),
                 replaces,
-                verifiedAtMillis);
+                verifiedAtMillis,
+                patrol);
     }
 
     /**
@@ -233,6 +249,7 @@ public record CopyRecord(
                 beganAtMillis,
                 formerKeys,
                 newPhase == Phase.FINISHED ? null : replaces,
-                verifiedAtMillis);
+                verifiedAtMillis,
+                patrol);
     }
 }

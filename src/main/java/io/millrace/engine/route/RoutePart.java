@@ -70,6 +70,11 @@ public record RoutePart(
         return new DesiredState.Part(route.targetId(), id());
     }
 
+    /** Returns whether the part's outputs follow their rows, as those that append or invalidate do not. */
+    public boolean isMirror() {
+        return !appends() && destination.isVerifiable();
+    }
+
     public boolean appends() {
         return destination.appends();
     }

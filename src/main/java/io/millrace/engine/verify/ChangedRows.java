@@ -21,6 +21,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +37,7 @@ final class ChangedRows {
     private final Encoder encoder;
     private final KeyFile changed;
     private @Nullable ChangedDocuments changedDocuments;
+    private Consumer<byte[]> onPlace = place -> {};
     private volatile boolean complete = true;
 
     /** @param reader null for a table whose changes are not followed */
@@ -51,6 +53,17 @@ final class ChangedRows {
     /** Also tracks changes to embedded rows. For an entity with embeds, this must be called first. */
     void watchEmbeds(NestedRoute nestedRoute, Position cut) {
         changedDocuments = new ChangedDocuments(nestedRoute, cut, changed::add, changed::contains);
+    }
+
+    /**
+     * Makes this one stretch of a longer watch. It must be called before the journal is read.
+     *
+     * @param places also gets each place that a change has
+     * @param wasComplete what {@link #isComplete} said at the end of the stretch before
+     */
+    synchronized void continueWatch(Consumer<byte[]> places, boolean wasComplete) {
+        onPlace = places;
+        complete = wasComplete;
     }
 
     /** Returns the suspected differences that no change to an embedded row explains. */
@@ -112,7 +125,7 @@ final class ChangedRows {
         if (!shaper.shape().hasBadKey(aligned)) {
             Row shaped = shaper.computedIfPossible(aligned);
             changed.add(encoder.key(shaped));
-            encoder.places(shaped, changed::add);
+            encoder.places(shaped, onPlace.andThen(changed::add));
         }
     }
 

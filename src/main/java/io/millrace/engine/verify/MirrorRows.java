@@ -19,7 +19,9 @@ import io.millrace.util.Polling;
 import java.util.List;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a mirror's table for a verification in chunks, as its copy does, so that no snapshot is held for long. */
 final class MirrorRows implements ComparedRows {
@@ -29,6 +31,7 @@ final class MirrorRows implements ComparedRows {
             "Verify again.");
 
     private final RouteHandle route;
+    private final String where;
     private final ThreadFactory threads;
     private final PipelineContext context;
     private final PassTables tables;
@@ -36,7 +39,9 @@ final class MirrorRows implements ComparedRows {
     private final LogWatch connection;
     private boolean waitsForDelivery;
 
-    MirrorRows(RouteHandle route, ThreadFactory threads, PipelineContext context) {
+    /** @param where the condition on the rows to pass on; empty for all */
+    MirrorRows(RouteHandle route, String where, ThreadFactory threads, PipelineContext context) {
+        this.where = where;
         this.route = route;
         this.threads = threads;
         this.context = context;
@@ -84,9 +89,7 @@ final class MirrorRows implements ComparedRows {
         new TableReader(tables.ownRows(), pace, threads, context).read(KeyRange.ALL, new TableReader.Consumers() {
             @Override
             public Consumer<List<Row>> forThread() {
-                NestedRoute nested = tables.nestedRoute();
-                Consumer<List<Row>> consumer = consumers.get();
-                return nested == null ? consumer : roots -> passDocuments(roots, nested, consumer);
+                return feeding(consumers.get());
             }
 
             @Override
@@ -94,6 +97,55 @@ final class MirrorRows implements ComparedRows {
                 return false;
             }
         });
+    }
+
+    /** Returns the name of the order that ranges belong to, which is empty if the table can only be read in one piece. */
+    String orderName() {
+        return readerAlone(new Pace(0)).orderName();
+    }
+
+    /** Reads a range on the calling thread, one chunk at a time, until the consumers pause. */
+    void readAlone(KeyRange range, Pace pace, TableReader.Consumers consumers) {
+        readerAlone(pace).read(range, new TableReader.Consumers() {
+            @Override
+            public Consumer<List<Row>> forThread() {
+                return feeding(consumers.forThread());
+            }
+
+            @Override
+            public void reached(@Nullable String bound, long rows) {
+                consumers.reached(bound, rows);
+            }
+
+            @Override
+            public boolean shouldPause() {
+                return consumers.shouldPause();
+            }
+        });
+    }
+
+    private TableReader readerAlone(Pace pace) {
+        TableReader.Selection all = tables.ownRows();
+        return new TableReader(
+                new TableReader.Selection(all.scan(), all.projection(), all.key(), 1, all.beforeOnePiece()),
+                pace,
+                threads,
+                context);
+    }
+
+    /** Returns a consumer of the table's chunks, for one thread, that passes on the selected rows or their documents. */
+    private Consumer<List<Row>> feeding(Consumer<List<Row>> consumer) {
+        NestedRoute nested = tables.nestedRoute();
+        Predicate<Row> selected =
+                where.isEmpty() ? row -> true : context.transforms().selector(where, tables.schema());
+        return chunk -> {
+            List<Row> rows = chunk.stream().filter(selected).toList();
+            if (nested == null || rows.isEmpty()) {
+                consumer.accept(rows);
+            } else {
+                passDocuments(rows, nested, consumer);
+            }
+        };
     }
 
     private void passDocuments(List<Row> roots, NestedRoute nested, Consumer<List<Row>> consumer) {

@@ -11,6 +11,7 @@ import io.millrace.redis.Inspector;
 import io.millrace.redis.Inspector.Difference;
 import io.millrace.redis.Inspector.Kind;
 import io.millrace.redis.SparedKeys;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -33,6 +34,10 @@ final class RouteVerifier {
     private final Encoder encoder;
     private final ChangedRows changed;
     private final KeyFile expected;
+
+    /** The extras that were counted, since a search may find a place twice. */
+    private final KeyFile reported;
+
     private final boolean reachedCut;
     private final Pace pace;
     private final Runnable awaitLog;
@@ -42,6 +47,7 @@ final class RouteVerifier {
     private long behind;
     private long absent;
     private long undeleted;
+    private long scanned;
     private SparedKeys spared = SparedKeys.NONE;
 
     /**
@@ -54,6 +60,7 @@ final class RouteVerifier {
             Inspector inspector,
             ChangedRows changed,
             KeyFile expected,
+            Path scratch,
             boolean reachedCut,
             Pace pace,
             Runnable awaitLog) {
@@ -65,6 +72,7 @@ final class RouteVerifier {
         this.inspector = inspector;
         this.changed = changed;
         this.expected = expected;
+        reported = new KeyFile(scratch);
         encoder = inspector.encoder();
     }
 
@@ -76,12 +84,17 @@ final class RouteVerifier {
             own.encoder().places(rows.get(to - 1), expected::add);
             bytes += rows.get(to - 1).byteSize();
             if (to == rows.size() || to - from >= BATCH_ROWS || bytes >= BATCH_BYTES) {
-                verification.requireNotCancelled();
                 judge(to - from, own.compare(rows.subList(from, to)));
                 from = to;
                 bytes = 0;
             }
         }
+    }
+
+    /** Notes the rows' places without comparing them. */
+    void expect(List<Row> rows) {
+        rows.forEach(row -> encoder.places(row, expected::add));
+        changed.catchUp();
     }
 
     private synchronized void judge(int rows, List<Difference> found) {
@@ -104,7 +117,7 @@ final class RouteVerifier {
             wrongTypes += difference.kind() == Kind.WRONG_TYPE ? 1 : 0;
         }
         repair(
-                real.stream().filter(difference -> difference.repair() != null).toList(),
+                real.stream().filter(verification.repairs()::cover).toList(),
                 wrong -> changed.withoutEmbedChanges(wrong).stream()
                         .filter(isSettled)
                         .toList(),
@@ -122,12 +135,12 @@ final class RouteVerifier {
 
     void findExtras() {
         awaitLog.run();
-        spared = inspector.findExtras(expected::contains, suspects -> {
+        spared = inspector.findExtras(this::isAccountedFor, suspects -> {
             verification.requireNotCancelled();
             pace.await(suspects.size());
             if (!route.routePart().deletes()) {
                 undeleted += suspects.size();
-                suspects.forEach(expected::add);
+                suspects.forEach(reported::add);
                 return;
             }
             Predicate<byte[]> isSettled = place -> changed.isComplete() && !changed.has(place);
@@ -135,16 +148,23 @@ final class RouteVerifier {
             count(0, suspects.size() - real.size());
             for (byte[] place : real) {
                 verification.extra(encoder.describe(place));
-                expected.add(place);
+                reported.add(place);
             }
-            if (!route.routePart().appends()) {
+            if (verification.repairs().extra() && !route.routePart().appends()) {
                 repair(real, wrong -> wrong.stream().filter(isSettled).toList(), encoder::remove);
             }
         });
     }
 
+    private boolean isAccountedFor(byte[] place) {
+        if (++scanned % BATCH_ROWS == 0) {
+            verification.requireNotCancelled();
+        }
+        return expected.contains(place) || reported.contains(place);
+    }
+
     void finish() {
-        if (verification.repairs() && route.routePart().appends() && differences > 0) {
+        if (verification.repairs().stale() && route.routePart().appends() && differences > 0) {
             // A stream is repaired by a new copy, because an entry without a change behind it would break the promise
             // that each change appears once.
             route.copyAgain("Verify found that the stream's fold differs from the table.");
@@ -209,11 +229,13 @@ final class RouteVerifier {
      */
     private <T> void repair(
             List<T> wrong, UnaryOperator<List<T>> stillSettled, BiConsumer<T, CommandBuffer> encodeRepair) {
-        if (!verification.repairs() || wrong.isEmpty()) {
+        if (wrong.isEmpty()) {
             return;
         }
         List<T> written = new ArrayList<>();
         route.writeBetweenBatches(out -> {
+            // The patrol must write nothing once the worker has seen a command to hold.
+            verification.requireNotCancelled();
             changed.catchUp();
             written.addAll(stillSettled.apply(wrong));
             written.forEach(each -> encodeRepair.accept(each, out));

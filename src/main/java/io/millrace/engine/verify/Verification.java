@@ -2,16 +2,22 @@ package io.millrace.engine.verify;
 
 import io.millrace.engine.route.RoutePart;
 import io.millrace.engine.worker.Pace;
+import io.millrace.model.pipeline.Command;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.status.VerificationReport;
+import io.millrace.redis.Inspector.Purpose;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** One run of verify: its options, and its counts so far. Any thread may ask for its report. */
+/** One run of verify, or one turn of the patrol: its options, and its counts so far. Any thread may ask for its report. */
 public final class Verification {
     private final String id;
-    private final boolean repairs;
+    private final Purpose purpose;
+    private final Repairs repairs;
+    private final String where;
+    private final BooleanSupplier mustYield;
     private final long rowsPerSecond;
     private final List<String> notes = new ArrayList<>();
 
@@ -27,10 +33,29 @@ public final class Verification {
     private @Nullable Problem failure;
 
     /** @param rowsPerSecond 0 if each entity's setting applies */
-    public Verification(String id, boolean repairs, long rowsPerSecond) {
+    private Verification(
+            String id, Purpose purpose, Repairs repairs, long rowsPerSecond, String where, BooleanSupplier mustYield) {
         this.id = id;
+        this.purpose = purpose;
         this.repairs = repairs;
         this.rowsPerSecond = rowsPerSecond;
+        this.where = where;
+        this.mustYield = mustYield;
+    }
+
+    public static Verification of(String id, Command.Comparison command) {
+        return new Verification(
+                id,
+                command instanceof Command.RedoRows ? Purpose.REDO : Purpose.VERIFY,
+                command.repair() ? Repairs.ALL : Repairs.NONE,
+                command.rowsPerSecond(),
+                command.where(),
+                () -> false);
+    }
+
+    /** @param mustYield cancels the turn once it is true */
+    static Verification ofPatrol(Repairs repairs, long rowsPerSecond, BooleanSupplier mustYield) {
+        return new Verification("patrol", Purpose.PATROL, repairs, rowsPerSecond, "", mustYield);
     }
 
     public synchronized VerificationReport report() {
@@ -38,8 +63,17 @@ public final class Verification {
                 id, state, checked, missing, stale, extra, repaired, inFlight, unjudged, List.copyOf(notes), failure);
     }
 
-    boolean repairs() {
+    Purpose purpose() {
+        return purpose;
+    }
+
+    Repairs repairs() {
         return repairs;
+    }
+
+    /** Returns the condition on the rows, which is empty for all of them. */
+    String where() {
+        return where;
     }
 
     Pace paceFor(RoutePart routePart) {
@@ -50,8 +84,15 @@ public final class Verification {
         cancelled = true;
     }
 
+    boolean isCancelled() {
+        if (mustYield.getAsBoolean()) {
+            cancel();
+        }
+        return cancelled;
+    }
+
     void requireNotCancelled() {
-        if (cancelled) {
+        if (isCancelled()) {
             throw new Problem(Problem.Code.CONFLICT, "The verification was cancelled.", "Start another when you like.")
                     .exception();
         }

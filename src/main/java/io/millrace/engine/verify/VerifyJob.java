@@ -3,23 +3,15 @@ package io.millrace.engine.verify;
 import io.millrace.engine.copy.KeyFile;
 import io.millrace.engine.delivery.RouteHandle;
 import io.millrace.engine.route.RoutePart;
-import io.millrace.engine.route.RowShaper;
-import io.millrace.engine.worker.Pace;
 import io.millrace.engine.worker.PipelineContext;
 import io.millrace.engine.worker.WorkerErrors;
-import io.millrace.journal.JournalReader;
-import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
-import io.millrace.model.change.TableSchema;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.status.Notifier;
 import io.millrace.model.status.VerificationReport;
-import io.millrace.redis.Inspector;
 import java.util.List;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ThreadFactory;
-import java.util.function.Supplier;
+import java.util.function.Consumer;
 
 /**
  * Runs a verification, one route after the other.
@@ -31,6 +23,10 @@ public record VerifyJob(
         implements Runnable {
     @Override
     public void run() {
+        if (isPartial()) {
+            verification.note(
+                    "Only the rows that 'where' selects were compared, and no keys without a row were sought.");
+        }
         try (StreamRows streams = new StreamRows(context, routes)) {
             for (RouteHandle route : routes) {
                 verification.requireNotCancelled();
@@ -47,6 +43,10 @@ public record VerifyJob(
         RoutePart routePart = route.routePart();
         String subject = routePart.entity().name() + " on "
                 + routePart.destination().kind().tag();
+        if (isPartial() && routePart.appends()) {
+            verification.note(subject + " is a stream, to which 'where' does not apply.");
+            return;
+        }
         if (route.carriesEvents() && !route.isFollowing()) {
             verification.skipped(subject + " is a stream of events that is not running, so it may lack some.");
             return;
@@ -62,7 +62,9 @@ public record VerifyJob(
         try {
             check(
                     route,
-                    routePart.appends() ? streams.of(routePart) : new MirrorRows(route, threads, context),
+                    routePart.appends()
+                            ? streams.of(routePart)
+                            : new MirrorRows(route, verification.where(), threads, context),
                     subject);
         } catch (RuntimeException failure) {
             Problem problem = WorkerErrors.describe(failure);
@@ -75,56 +77,29 @@ public record VerifyJob(
 
     private void check(RouteHandle route, ComparedRows rows, String subject) {
         long begun = System.currentTimeMillis();
-        RoutePart routePart = route.routePart();
-        TableSchema schema = routePart.widen(rows.schema());
-        RowShaper shaper = new RowShaper(routePart, schema, context.transforms());
-        Supplier<Inspector> inspect =
-                () -> route.target().inspect(routePart.destination(), shaper.shape(), context.scratch());
-        Position cut = rows.awaitCut();
-        boolean reachedCut = route.awaitPosition(cut, ComparedRows.DELIVERY_TIMEOUT);
-        JournalReader changes =
-                route.watchFrom(cut).map(context.journal()::read).orElse(null);
-        Queue<Inspector> others = new ConcurrentLinkedQueue<>();
-        try (changes;
-                Inspector inspector = inspect.get()) {
-
-            ChangedRows changed = new ChangedRows(changes, schema, shaper, inspector.encoder(), context.scratch());
-            rows.watchEmbeds(changed, cut, reachedCut);
-            Pace pace = verification.paceFor(routePart);
-            RouteVerifier check = new RouteVerifier(
-                    verification,
-                    route,
-                    inspector,
-                    changed,
-                    new KeyFile(context.scratch()),
-                    reachedCut,
-                    pace,
-                    rows::awaitLog);
-            rows.read(pace, () -> {
-                // A stream's inspector holds its fold, and one thread reads its table.
-                Inspector own = routePart.appends() ? inspector : inspect.get();
-                if (!routePart.appends()) {
-                    others.add(own);
-                }
-                RowShaper ownShaper = new RowShaper(routePart, schema, context.transforms());
-                return chunk -> check.compareRows(wanted(chunk, ownShaper), own);
+        try (RouteComparison comparison =
+                new RouteComparison(route, rows, verification, new KeyFile(context.scratch()), context)) {
+            rows.read(comparison.pace(), () -> {
+                Consumer<List<Row>> comparer = comparison.comparer();
+                return chunk -> {
+                    verification.requireNotCancelled();
+                    comparer.accept(chunk);
+                };
             });
-            check.findExtras();
-            check.reportExceptions(subject);
-            check.finish();
-            if (check.isRight()) {
+            RouteVerifier verifier = comparison.verifier();
+            if (!isPartial()) {
+                verifier.findExtras();
+            }
+            verifier.reportExceptions(subject);
+            verifier.finish();
+            if (verifier.isRight() && !isPartial()) {
                 route.markVerified(begun, context.syncState());
             }
-        } finally {
-            others.forEach(Inspector::close);
         }
     }
 
-    private static List<Row> wanted(List<Row> sourceRows, RowShaper shaper) {
-        return sourceRows.stream()
-                .map(row -> shaper.row(row, RowShaper.BadRowHandler.IGNORE))
-                .filter(Row::isPresent)
-                .toList();
+    private boolean isPartial() {
+        return !verification.where().isEmpty();
     }
 
     private void announce(VerificationReport report) {

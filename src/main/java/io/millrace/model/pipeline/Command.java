@@ -126,18 +126,41 @@ public sealed interface Command {
         }
     }
 
-    /**
-     * Compares the source with Redis, and corrects the differences if {@code repair} is set.
-     *
-     */
-    record Verify(boolean repair, long rowsPerSecond) implements Command {
+    /** A command that runs as a verification, of which a pipeline has one at a time. */
+    sealed interface Comparison extends Command {
+        boolean repair();
+
+        long rowsPerSecond();
+
+        /** Returns the condition on the mirrors' rows, or the empty text for all rows and a search for extra keys. */
+        String where();
+    }
+
+    /** Compares the source with Redis, and corrects the differences if {@code repair} is set. */
+    record Verify(boolean repair, long rowsPerSecond, String where) implements Comparison {
         public Verify {
             requireRate(rowsPerSecond);
+        }
+
+        public Verify(boolean repair, long rowsPerSecond) {
+            this(repair, rowsPerSecond, "");
         }
 
         @Override
         public String action() {
             return repair ? "Repair" : "Verify";
+        }
+    }
+
+    /** Writes some rows of a mirror again, where Redis differs. It leaves the entity's position and copy as they are. */
+    record RedoRows(String where, long rowsPerSecond) implements Comparison {
+        public RedoRows {
+            requireRate(rowsPerSecond);
+        }
+
+        @Override
+        public boolean repair() {
+            return true;
         }
     }
 }

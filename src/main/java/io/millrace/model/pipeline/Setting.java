@@ -71,6 +71,13 @@ public record Setting<T>(
     public static final Setting<Long> SNAPSHOT_WRITERS =
             of("snapshotWriters", SettingType.number(1, 10), 2L, Place.ENTITY, Scope.KEYS);
 
+    /** 0 turns the patrol off. */
+    public static final Setting<Long> PATROL_PERIOD_SECONDS =
+            of("patrolPeriodSeconds", SettingType.number(0, TEN_YEARS_IN_SECONDS), 86_400L, Place.ENTITY, Scope.KEYS);
+
+    public static final Setting<Long> PATROL_ROWS_PER_SECOND =
+            of("patrolRowsPerSecond", SettingType.number(1, 1_000_000_000), 1000L, Place.ENTITY, Scope.KEYS);
+
     public static final Setting<String> STREAM_KEY = streamText("streamKey", "");
     public static final Setting<String> STREAM_KEY_TEMPLATE = streamText("streamKeyTemplate", "");
     public static final Setting<String> STREAM_KEY_PREFIX = streamText("streamKeyPrefix", "");

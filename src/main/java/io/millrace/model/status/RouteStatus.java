@@ -82,8 +82,8 @@ public record RouteStatus(
      * @param verifiedAtMillis when the last verification began that left no difference; null if none has since the copy
      */
     public record Freshness(
-            boolean changesFlow, Owed owed, @Nullable Long verifiedAtMillis) {
-        public static final Freshness UNKNOWN = new Freshness(false, Owed.NOTHING, null);
+            boolean changesFlow, Owed owed, @Nullable Long verifiedAtMillis, Drift drift) {
+        public static final Freshness UNKNOWN = new Freshness(false, Owed.NOTHING, null, Drift.NONE);
 
         /** Returns what holds for both together. */
         public Freshness and(Freshness other) {
@@ -92,11 +92,24 @@ public record RouteStatus(
                     Collections.max(List.of(owed, other.owed)),
                     verifiedAtMillis == null || other.verifiedAtMillis == null
                             ? null
-                            : Long.valueOf(Math.min(verifiedAtMillis, other.verifiedAtMillis)));
+                            : Long.valueOf(Math.min(verifiedAtMillis, other.verifiedAtMillis)),
+                    drift.plus(other.drift));
         }
 
         public Freshness withoutChanges() {
-            return new Freshness(false, owed, verifiedAtMillis);
+            return new Freshness(false, owed, verifiedAtMillis, drift);
+        }
+    }
+
+    /**
+     * The differences that the patrol has found. In a status, {@code repaired} counts since the last copy, and
+     * {@code left} is of the last pass that has ended.
+     */
+    public record Drift(long repaired, long left) {
+        public static final Drift NONE = new Drift(0, 0);
+
+        public Drift plus(Drift more) {
+            return new Drift(repaired + more.repaired, left + more.left);
         }
     }
 

@@ -35,6 +35,12 @@ public record VerificationReport(
         unjudged = Objects.requireNonNullElse(unjudged, new Unjudged(0, 0, 0, notes.size()));
     }
 
+    /** Returns the report of a verification that has not begun. */
+    public static VerificationReport empty(String id) {
+        return new VerificationReport(
+                id, State.RUNNING, 0, Found.NONE, Found.NONE, Found.NONE, 0, 0, Unjudged.NONE, List.of(), null);
+    }
+
     /** With the counts so far. */
     public VerificationReport failed(Problem why) {
         return new VerificationReport(

@@ -28,15 +28,16 @@ final class HashInspector implements Inspector {
     private final TargetReader redis;
     private final RowShape shape;
     private final Encoder encoder;
-    private final boolean allowsMissing;
+    private final Purpose purpose;
+    private final Kind ifEmpty;
 
-    HashInspector(TargetReader redis, RowShape shape) {
+    HashInspector(TargetReader redis, RowShape shape, Purpose purpose) {
+        this.purpose = purpose;
         this.redis = redis;
         this.shape = shape;
         Settings settings = redis.destination().settings();
         encoder = Encoders.offline(redis.destination(), shape);
-        allowsMissing = settings.find(Setting.ALLOW_MISSING)
-                .orElseGet(() -> settings.get(Setting.TTL_SECONDS) > 0 || redis.mayEvict());
+        ifEmpty = redis.emptyPlace(purpose, settings.get(Setting.TTL_SECONDS) > 0 || redis.mayEvict(purpose));
     }
 
     @Override
@@ -66,18 +67,10 @@ final class HashInspector implements Inspector {
             }
             Map<String, String> actual =
                     FieldMaps.of(stored.stream().map(HashInspector::bytes).toList());
-            Map<String, String> expected = expected(encoder, row);
-            if (ValueComparison.sameFields(expected, actual, shape, Output.Codec.STRING)) {
-                continue;
-            }
-            if (actual.isEmpty() && allowsMissing) {
-                differences.add(new Difference(row, key, Kind.ABSENT, null));
-            } else {
-                differences.add(new Difference(row, key, actual.isEmpty() ? Kind.MISSING : Kind.STALE, out -> {
-                    encoder.copied(row, Position.START, 1, out);
-                    redis.removeSurplus(key, expected, actual, out);
-                }));
-            }
+            Consumer<CommandBuffer> write = out -> encoder.copied(row, Position.START, 1, out);
+            new HashComparison(row, key, expected(encoder, row), shape, Output.Codec.STRING, write)
+                    .with(actual, ifEmpty, purpose, redis)
+                    .ifPresent(differences::add);
         }
         return differences;
     }

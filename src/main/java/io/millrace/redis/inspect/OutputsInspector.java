@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowShape;
-import io.millrace.model.pipeline.Setting;
+import io.millrace.model.pipeline.Output;
 import io.millrace.redis.Encoder;
 import io.millrace.redis.Inspector;
 import io.millrace.redis.SparedKeys;
@@ -30,13 +30,15 @@ final class OutputsInspector implements Inspector {
     private final TargetReader redis;
     private final RowShape shape;
     private final MirrorEncoder encoder;
+    private final Purpose purpose;
     private final boolean mayEvict;
 
-    OutputsInspector(TargetReader redis, RowShape shape) {
+    OutputsInspector(TargetReader redis, RowShape shape, Purpose purpose) {
+        this.purpose = purpose;
         this.redis = redis;
         this.shape = shape;
         encoder = new MirrorEncoder(redis.destination(), shape, StaleFields.NONE, redis.internalKeys(), redis.cipher());
-        mayEvict = redis.mayEvict();
+        mayEvict = redis.mayEvict(purpose);
     }
 
     @Override
@@ -89,7 +91,7 @@ final class OutputsInspector implements Inspector {
                 return Optional.empty();
             }
             return Optional.of(
-                    allowsMissing(expected)
+                    emptyPlace(expected) == Kind.ABSENT
                             ? new Difference(row, place, Kind.ABSENT, null)
                             : new Difference(row, place, Kind.MISSING, expected.write()));
         }
@@ -99,28 +101,23 @@ final class OutputsInspector implements Inspector {
                     : Optional.of(new Difference(row, place, Kind.STALE, expected.write()));
         }
         Map<String, String> actual = ownFields(expected, ofRow, content);
-        Map<String, String> wanted = FieldMaps.of(expected.arguments());
-        return ValueComparison.sameFields(
-                        wanted,
-                        actual,
-                        shape,
-                        requireNonNull(expected.parsed()).output().fieldCodec())
-                ? Optional.empty()
-                : Optional.of(new Difference(
-                        row,
-                        place,
-                        Kind.STALE,
-                        expected.write().andThen(out -> redis.removeSurplus(place, wanted, actual, out))));
+        Output.Codec fieldCodec = requireNonNull(expected.parsed()).output().fieldCodec();
+        // A hash that still has the fields of other outputs has neither expired nor been evicted.
+        Kind ifEmpty = actual.size() < content.fields().size() ? Kind.STALE : emptyPlace(expected);
+        return new HashComparison(row, place, FieldMaps.of(expected.arguments()), shape, fieldCodec, expected.write())
+                .with(actual, ifEmpty, purpose, redis);
     }
 
-    private boolean allowsMissing(Expected expected) {
+    private Kind emptyPlace(Expected expected) {
         ParsedOutput parsed = expected.parsed();
         if (parsed == null) {
-            return false;
+            return Kind.MISSING;
         }
-        // An evicted key that rows share comes back in part, and its readers take that for the whole.
-        boolean mayBeEvicted = mayEvict && (!parsed.structure().isMember() || parsed.isRow());
-        return redis.destination().settings().find(Setting.ALLOW_MISSING).orElse(expected.expires() || mayBeEvicted);
+        // An evicted key that rows share comes back in part, and its readers take that for the whole. The patrol leaves
+        // even that to the user, because what it wrote would evict other keys.
+        boolean mayBeEvicted =
+                mayEvict && (purpose == Purpose.PATROL || !parsed.structure().isMember() || parsed.isRow());
+        return redis.emptyPlace(purpose, expected.expires() || mayBeEvicted);
     }
 
     @Override

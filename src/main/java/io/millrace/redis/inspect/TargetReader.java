@@ -1,6 +1,7 @@
 package io.millrace.redis.inspect;
 
 import io.millrace.model.change.RowShape;
+import io.millrace.model.pipeline.Setting;
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.Destination;
@@ -23,6 +24,7 @@ import io.millrace.redis.sweep.Sweep;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +40,7 @@ public record TargetReader(
         String username,
         Destination destination) {
 
-    public Inspector open(RowShape shape, Path scratch) {
+    public Inspector open(RowShape shape, Inspector.Purpose purpose, Path scratch) {
         if (!destination.isVerifiable()) {
             throw new Problem(
                             Problem.Code.NOT_SUPPORTED,
@@ -49,11 +51,35 @@ public record TargetReader(
         if (destination.isStream()) {
             return StreamInspector.open(this, shape, scratch);
         }
-        return destination.outputs().isEmpty() ? new HashInspector(this, shape) : new OutputsInspector(this, shape);
+        if (purpose == Inspector.Purpose.PATROL) {
+            // The reply is an error before Redis 7.2, and for an account without that command. Reads work all the same.
+            servers.primaries().forEach(primary -> primary.call("CLIENT", "NO-TOUCH", "ON"));
+        }
+        return destination.outputs().isEmpty()
+                ? new HashInspector(this, shape, purpose)
+                : new OutputsInspector(this, shape, purpose);
     }
 
-    boolean mayEvict() {
-        return servers.primaries().stream().map(ServerInfo::ask).anyMatch(ServerInfo::mayEvictAnyKey);
+    /** The patrol takes a Redis that does not name its policy for one that evicts, since nobody asked it to write. */
+    boolean mayEvict(Inspector.Purpose purpose) {
+        return servers.primaries().stream()
+                .map(ServerInfo::ask)
+                .anyMatch(info -> info.mayEvictAnyKey() || (purpose == Inspector.Purpose.PATROL && !info.isKnown()));
+    }
+
+    /**
+     * Returns what an empty place counts as.
+     *
+     * @param mayVanish whether its key may expire or be evicted
+     */
+    Inspector.Kind emptyPlace(Inspector.Purpose purpose, boolean mayVanish) {
+        Optional<Boolean> chosen = destination.settings().find(Setting.ALLOW_MISSING);
+        boolean allowed = switch (purpose) {
+            case VERIFY -> chosen.orElse(mayVanish);
+            case REDO -> false;
+            case PATROL -> mayVanish || chosen.orElse(false);
+        };
+        return allowed ? Inspector.Kind.ABSENT : Inspector.Kind.MISSING;
     }
 
     SparedKeys findOrphans(RowShape shape, Predicate<byte[]> keep, Consumer<List<byte[]>> found) {

@@ -151,10 +151,15 @@ final class RedisTarget implements Target {
     }
 
     @Override
-    public Inspector inspect(Destination destination, RowShape shape, Path scratch) {
+    public NoteCipher cipher() {
+        return cipher;
+    }
+
+    @Override
+    public Inspector inspect(Destination destination, RowShape shape, Inspector.Purpose purpose, Path scratch) {
         ServerConnections servers = deployment.connect();
         try {
-            return reader(servers, destination).open(shape, scratch);
+            return reader(servers, destination).open(shape, purpose, scratch);
         } catch (RuntimeException e) {
             servers.close();
             throw e;

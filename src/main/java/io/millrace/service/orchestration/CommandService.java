@@ -58,10 +58,10 @@ public final class CommandService {
 
     /** Sends a command that is part of something with its own audit entry: a REST or UI request, or a scheduled run. */
     public Receipt send(String pipelineId, Command command, Selection selection) {
-        if (command instanceof Command.Verify verify) {
+        if (command instanceof Command.Comparison comparison) {
             Pipeline pipeline = pipelines.get(pipelineId);
             Set<String> entityIds = accept(pipeline, selection);
-            return new Receipt(entityIds.size(), verifications.start(pipeline, entityIds, verify));
+            return new Receipt(entityIds.size(), verifications.start(pipeline, entityIds, comparison));
         }
         AtomicInteger reached = new AtomicInteger();
         pipelines.update(pipelineId, pipeline -> {

@@ -4,7 +4,6 @@ import static io.millrace.model.problem.Fix.action;
 
 import io.millrace.engine.PipelineScheduler;
 import io.millrace.engine.VerificationRunner;
-import io.millrace.engine.verify.Verification;
 import io.millrace.engine.verify.VerificationStore;
 import io.millrace.model.pipeline.Command;
 import io.millrace.model.pipeline.Pipeline;
@@ -28,23 +27,25 @@ public final class VerificationService {
 
     private final VerificationStore store;
     private final PipelineScheduler scheduler;
+    private final RowSelectionCheck selections;
 
-    VerificationService(VerificationStore store, PipelineScheduler scheduler) {
-
+    VerificationService(VerificationStore store, PipelineScheduler scheduler, RowSelectionCheck selections) {
+        this.selections = selections;
         this.store = store;
         this.scheduler = scheduler;
     }
 
     /** Returns the new verification's id. */
-    String start(Pipeline pipeline, Set<String> entityIds, Command.Verify command) {
+    String start(Pipeline pipeline, Set<String> entityIds, Command.Comparison command) {
         VerificationRunner.requireComparable(pipeline, entityIds);
+        if (!command.where().isEmpty()) {
+            selections.require(command.where(), pipeline, entityIds);
+        }
         String pipelineId = pipeline.id();
-        VerificationStore.Request request =
-                new VerificationStore.Request(entityIds, command.repair(), command.rowsPerSecond());
+        VerificationStore.Request request = VerificationStore.Request.of(entityIds, command);
         while (true) {
             String id = UUID.randomUUID().toString().substring(0, 8);
-            if (store.add(
-                    pipelineId, request, new Verification(id, command.repair(), command.rowsPerSecond()).report())) {
+            if (store.add(pipelineId, request, VerificationReport.empty(id))) {
                 scheduler.wake();
                 return id;
             }

@@ -21,6 +21,9 @@ public record RouteCard(
         Fix deliveryFix,
         @Nullable CopyView copy,
         @Nullable Instant copiedAt,
+        boolean changesFlow,
+        String owed,
+        @Nullable Instant verifiedAt,
         Activity activity,
         String bytes) {
 
@@ -28,6 +31,7 @@ public record RouteCard(
         Pipeline pipeline = state.pipeline();
         Boolean exactlyOnce = route.exactlyOnce();
         Long copiedAt = route.copiedAtMillis();
+        Long verifiedAt = route.freshness().verifiedAtMillis();
         return new RouteCard(
                 route.targetId(),
                 pipeline.agent(route.targetId()).label(),
@@ -38,6 +42,13 @@ public record RouteCard(
                 route.deliveryFix(),
                 CopyView.of(route),
                 copiedAt == null ? null : Instant.ofEpochMilli(copiedAt),
+                route.freshness().changesFlow(),
+                switch (route.freshness().owed()) {
+                    case NOTHING -> "Nothing";
+                    case SWEEP -> "A sweep";
+                    case COPY -> "A copy";
+                },
+                verifiedAt == null ? null : Instant.ofEpochMilli(verifiedAt),
                 Activity.of(List.of(route)),
                 NumberFormats.bytes(route.totals().bytes()));
     }
