@@ -110,7 +110,7 @@ public record PassTables(
     }
 
     /** Returns whether the tables still give what the recorded copy began to write. */
-    boolean fit(CopyRecord record) {
+    public boolean fit(CopyRecord record) {
         NestedSchema copied = record.nestedSchema();
         return footprint().equals(record.footprint())
                 && record.hasColumnsOf(columnIds())

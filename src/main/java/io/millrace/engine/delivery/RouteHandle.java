@@ -1,5 +1,6 @@
 package io.millrace.engine.delivery;
 
+import io.millrace.engine.copy.PassTables;
 import io.millrace.engine.route.CopyReason;
 import io.millrace.engine.route.CopyRecord;
 import io.millrace.engine.route.NextStep;
@@ -51,6 +52,11 @@ public final class RouteHandle {
     /** Returns whether the route has begun a copy that has rows, rather than following from now. */
     public boolean hasRows() {
         return record != null && Boolean.TRUE.equals(record.hasRows());
+    }
+
+    /** Returns whether the tables still give what the route's copy wrote. */
+    public boolean fits(PassTables tables) {
+        return record != null && tables.fit(record);
     }
 
     /** Returns 0 if the route has begun no copy. */

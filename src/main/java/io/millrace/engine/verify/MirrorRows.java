@@ -14,6 +14,7 @@ import io.millrace.model.change.Row;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.problem.Problem;
 import io.millrace.source.KeyRange;
+import io.millrace.source.TableAlteredException;
 import io.millrace.source.TableScan;
 import io.millrace.util.Polling;
 import java.util.List;
@@ -97,6 +98,13 @@ final class MirrorRows implements ComparedRows {
                 return false;
             }
         });
+    }
+
+    /** Throws if the columns have changed since the copy, which the table watch notices only at its next poll. */
+    void requireColumnsOfCopy() {
+        if (!route.fits(tables)) {
+            throw new TableAlteredException(schema().name());
+        }
     }
 
     /** Returns the name of the order that ranges belong to, which is empty if the table can only be read in one piece. */

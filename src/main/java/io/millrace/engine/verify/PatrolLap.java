@@ -58,6 +58,7 @@ final class PatrolLap {
 
     /** Takes one turn. If that throws, the lap stays where it was. */
     Outcome advance(RouteHandle route, MirrorRows rows, CopyCursor compared, Verification turn) {
+        rows.requireColumnsOfCopy();
         String order = rows.orderName();
         if (order.isEmpty()) {
             throw withoutIndex(rows.schema().name()).exception();

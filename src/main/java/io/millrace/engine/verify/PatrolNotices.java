@@ -76,6 +76,6 @@ final class PatrolNotices {
                         pipelineId,
                         routePart.route().targetId(),
                         routePart.entity().id()),
-                routePart.entity().name() + ": " + message);
+                "Entity " + routePart.entity().name() + ": " + message);
     }
 }
