@@ -10,6 +10,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lettuce.core.cluster.api.sync.RedisClusterCommands;
 import io.millrace.fixture.MillraceProcess;
+import io.millrace.fixture.MongoServer;
+import io.millrace.fixture.MongoTestDatabase;
 import io.millrace.fixture.MysqlDatabase;
 import io.millrace.fixture.MysqlServer;
 import io.millrace.fixture.RedisDatabase;
@@ -84,6 +86,26 @@ class PatrolIT {
                         .ok()
                         .body())
                 .containsSubsequence("Live changes", "Flowing", "Owed", "Nothing", "Last verified", "<time");
+    }
+
+    @Test
+    void onlyReportsAStaleDocumentWhoseRepairWouldRemoveAForeignField() {
+        MongoTestDatabase database = MongoServer.shared().createDatabase();
+        try (Scenario mongo = Scenario.on(
+                MillraceProcess.shared(), database, RedisServer.shared().createDatabase())) {
+            database.insert("t", "{_id: 1, v: 'a'}", "{_id: 2, v: 'b'}");
+            mongo.into("redis", mongo.redis().credentials(), EACH_SECOND).replicate(database.name() + ".t");
+            RedisClusterCommands<String, String> hashes = mongo.redis().commands();
+            String prefix = database.name() + "::t::";
+
+            hashes.hset(prefix + 1, Map.of("v", "drifted", "visits", "7"));
+            hashes.hset(prefix + 2, "v", "drifted");
+
+            mongo.await(() -> assertThat(Metrics.of(mongo, REPAIRS)).isOne());
+            mongo.await(() -> assertThat(Metrics.of(mongo, LEFT)).isOne());
+            assertThat(hashes.hgetall(prefix + 1)).containsEntry("visits", "7");
+            assertThat(hashes.hget(prefix + 2, "v")).isEqualTo("b");
+        }
     }
 
     @Test
