@@ -66,6 +66,11 @@ record Changes(List<Flaw> flaws, int reached) {
         return new Changes(flaws, reached);
     }
 
+    /** Whether the entry is the first of these events. */
+    static boolean standsFor(Entry entry, List<Event> fromThenOn) {
+        return Identity.of(entry).equals(Identity.of(fromThenOn.get(0))) && tells(entry, fromThenOn);
+    }
+
     /** Whether the entry has the values of the first of these events. */
     private static boolean tells(Entry entry, List<Event> fromThenOn) {
         Event event = fromThenOn.get(0);

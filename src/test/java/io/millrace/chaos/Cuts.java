@@ -57,7 +57,7 @@ record Cuts(Map<String, Row> start, List<Event> history) {
         return rows;
     }
 
-    private boolean isBetweenTransactions(int cut) {
+    boolean isBetweenTransactions(int cut) {
         return cut == 0
                 || cut == history.size()
                 || history.get(cut - 1).transaction() != history.get(cut).transaction();

@@ -15,6 +15,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.chaos.StreamOracle.Excuse;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class StreamOracleTest {
@@ -97,6 +98,40 @@ class StreamOracleTest {
 
         assertThat(judge(INTERRUPTED_REDO, entries)).isEmpty();
         assertThat(judge(REDO, entries)).containsExactly(UNEXPLAINED);
+    }
+
+    @Test
+    void onlyAnInterruptionExplainsACopyThatGoesOnAtALaterCut() {
+        Entry[] entries = {MARKER, copied(ADA), UPDATED, copied(CY)};
+
+        assertThat(judge(INTERRUPTED_REDO, entries)).isEmpty();
+        assertThat(judge(REDO, entries)).isNotEmpty();
+        assertThat(judge(INTERRUPTED_REDO, MARKER, copied(ADA), UPDATED, copied(BOB), INSERTED, DELETED))
+                .isEmpty();
+        assertThat(judge(INTERRUPTED_REDO, MARKER, copied(ADA), UPDATED, MARKER, copied(ADA_AGAIN), copied(CY)))
+                .isEmpty();
+    }
+
+    @Test
+    void aResumedCopyHasEachChangeOnceOrInAnUnsentRow() {
+        Map<String, List<Entry>> wrong = Map.of(
+                "a sent row's change is lost", List.of(copied(ADA), copied(CY)),
+                "a sent row's change is repeated", List.of(copied(ADA), UPDATED, UPDATED, copied(CY)),
+                "a sent row's change is late", List.of(copied(ADA), copied(CY), UPDATED),
+                "a sent row's delete is lost", List.of(copied(ADA), copied(BOB), UPDATED, copied(CY)),
+                "an unsent row's change is sent", List.of(copied(ADA), UPDATED, DELETED, copied(CY)),
+                "a change is also in its row", List.of(copied(ADA), UPDATED, copied(CY), INSERTED),
+                "a row is sent again", List.of(copied(ADA), UPDATED, copied(ADA_AGAIN), copied(CY)),
+                "the rest is missing", List.of(copied(ADA), UPDATED),
+                "a transaction is split", List.of(copied(ADA), UPDATED, copied(BOB), copied(CY), DELETED));
+
+        assertThat(wrong)
+                .allSatisfy((fault, entries) -> assertThat(judge(
+                                INTERRUPTED_REDO,
+                                Stream.concat(Stream.of(MARKER), entries.stream())
+                                        .toArray(Entry[]::new)))
+                        .as(fault)
+                        .isNotEmpty());
     }
 
     @Test
