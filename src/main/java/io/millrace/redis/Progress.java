@@ -2,6 +2,7 @@ package io.millrace.redis;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.millrace.model.change.Position;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -45,8 +46,36 @@ public sealed interface Progress {
         return this instanceof Parked parked ? new Parked(copyId(), parked.at(), next) : new Copied(copyId(), next);
     }
 
-    /** Redis has that many batches of a copy that cannot be resumed. */
-    record Copying(long copyId, long batches) implements Progress {}
+    /**
+     * Redis has that many batches of a copy at a cut.
+     *
+     * @param bookmark null if the copy cannot be resumed
+     */
+    record Copying(
+            long copyId,
+            long batches,
+
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            Bookmark bookmark) implements Progress {
+        public Copying(long copyId, long batches) {
+            this(copyId, batches, null);
+        }
+
+        /** Returns the progress once the rows up to the bookmark, which must exist, have every change up to there. */
+        public Copying caughtUpTo(Position at) {
+            return new Copying(
+                    copyId,
+                    batches,
+                    new Bookmark(at, Objects.requireNonNull(bookmark).sealedBound()));
+        }
+    }
+
+    /**
+     * A stream has the rows up to a bound, as they were at a position, and nothing of any later row.
+     *
+     * @param sealedBound one encrypted word, which only the engine reads
+     */
+    record Bookmark(Position at, String sealedBound) {}
 
     /** The copy has no position in a log to go on from. */
     record Copied(

@@ -7,6 +7,7 @@ import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,6 +47,25 @@ public interface Snapshot extends AutoCloseable {
 
         /** Starts reading, once. The columns of {@code projection} are some of the table's. */
         void start(TableSchema projection);
+
+        /** Returns a key within those columns in whose order the table can be read, if Millrace can compare it. */
+        default Optional<SortKey> sortKeyWithin(List<Column> key) {
+            return Optional.empty();
+        }
+
+        /** Returns whether reading in that order would be much slower than reading in the table's own. */
+        default boolean isSlowInOrderOf(SortKey key) {
+            return false;
+        }
+
+        /**
+         * Starts reading like {@link #start}, but in the order of a key from {@link #sortKeyWithin}.
+         *
+         * @param after the key after which the rows begin, which must have a rank; empty to read all rows
+         */
+        default void startInOrder(TableSchema projection, SortKey key, List<String> after) {
+            throw new UnsupportedOperationException("This source has no sort keys");
+        }
 
         /** Returns the next row, or null after the last. */
         @Nullable

@@ -238,6 +238,25 @@ class ReplicasIT {
     }
 
     @Test
+    void aStreamsCopyGoesOnOnAnotherReplica() {
+        try (Scenario shop = Scenario.on(REPLICAS.get("a")).intoStreams()) {
+            shop.sql("CREATE TABLE t (id int PRIMARY KEY, v int)", "INSERT INTO t SELECT generate_series(1, 500), 0");
+            shop.pipeline().save("public.t");
+            shop.pipeline().command("sync/start?rowsPerSecond=200");
+            shop.awaitEntries(STREAM, 20);
+            MillraceProcess owner = ownerOf(shop);
+
+            owner.kill();
+            shop.sql("UPDATE t SET v = 1 WHERE id IN (1, 500)");
+
+            shop.awaitStreamMatches("t");
+            assertThat(story(shop.redis().entries(STREAM)))
+                    .hasSize(501)
+                    .containsSubsequence("insert 1", "update 1", "insert 500");
+        }
+    }
+
+    @Test
     void aReplicaThatCannotWriteJournalsLeavesItsPipelineAndGetsNoneUntilItCan() throws IOException {
         try (Scenario shop = running(Scenario.on(REPLICAS.get("a")).intoStreams())) {
             MillraceProcess broken = ownerOf(shop);

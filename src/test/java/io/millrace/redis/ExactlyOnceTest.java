@@ -52,6 +52,7 @@ class ExactlyOnceTest {
         Map<String, Progress> progress = Map.of(
                 "a b", new Progress.Copying(-7, 3),
                 "b", new Progress.Copied(8),
+                "d", new Progress.Copying(7, 3, new Progress.Bookmark(Samples.at(3), "c2VhbGVk+/==")),
                 "c", new Progress.Parked(9, Samples.at(4)),
                 "gone", Sender.FOLLOWING);
         try (Sender sender = new Sender(keyspace.credentials())) {
@@ -61,7 +62,7 @@ class ExactlyOnceTest {
             Checkpoint written = sender.session.checkpoint();
 
             Checkpoint read = sender.open(null, Set.of()).checkpoint();
-            assertThat(read.parts()).isEqualTo(written.parts()).containsOnlyKeys("a b", "b", "c");
+            assertThat(read.parts()).isEqualTo(written.parts()).containsOnlyKeys("a b", "b", "c", "d");
             assertThat(read.live()).isEqualTo(Samples.at(2));
             assertThat(read.epoch()).isGreaterThan(written.epoch());
             assertThat(redis.keys("*")).containsExactly(CHECKPOINT);

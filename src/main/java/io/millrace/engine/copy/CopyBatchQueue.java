@@ -50,6 +50,9 @@ public final class CopyBatchQueue {
     private volatile long begunAtNanos = System.nanoTime();
     private volatile boolean dryRunPassed;
     private volatile @Nullable Position cut;
+    private boolean awaitsSentRange;
+    private @Nullable SentRange sentRange;
+    private @Nullable NotResumableException refusal;
 
     /**
      * @param start the route's progress if the first batch fails
@@ -198,6 +201,44 @@ public final class CopyBatchQueue {
         }
     }
 
+    /** Holds back the batches of a resumed copy, until {@link #sentRangeCaughtUp}. */
+    public synchronized void awaitSentRange() {
+        awaitsSentRange = true;
+    }
+
+    public synchronized boolean awaitsSentRange() {
+        return awaitsSentRange;
+    }
+
+    /** Tells the delivery worker which rows it must bring up to the cut. It is called before {@link #cutAt}. */
+    synchronized void resume(Resumption resumption) {
+        sentRange = resumption.sent();
+        offered = resumption.atCut();
+    }
+
+    synchronized void refuseToResume(NotResumableException reason) {
+        refusal = reason;
+        onUpdate.run();
+    }
+
+    /**
+     * Returns the rows that the interrupted copy had sent, or null until the job has its snapshot.
+     *
+     * @throws NotResumableException if the job found that it cannot go on
+     */
+    public synchronized @Nullable SentRange sentRange() {
+        if (refusal != null) {
+            throw refusal;
+        }
+        return sentRange;
+    }
+
+    public synchronized void sentRangeCaughtUp() {
+        awaitsSentRange = false;
+        catchingUpAt(null);
+        onUpdate.run();
+    }
+
     /** Returns the copy's cut, or null until the copy has its snapshot. */
     public @Nullable Position cut() {
         return cut;
@@ -205,7 +246,7 @@ public final class CopyBatchQueue {
 
     /** Returns the next batch to send, or null if none is ready. */
     public synchronized @Nullable QueuedBatch next() {
-        return sent < batches.size() ? batches.get(sent++) : null;
+        return sent < batches.size() && !awaitsSentRange ? batches.get(sent++) : null;
     }
 
     /** Removes and returns the oldest batch, which Redis has acknowledged. */

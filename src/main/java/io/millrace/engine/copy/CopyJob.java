@@ -18,13 +18,17 @@ import io.millrace.redis.Encoder;
 import io.millrace.redis.Footprint;
 import io.millrace.redis.Progress;
 import io.millrace.redis.StaleFields;
-import io.millrace.source.Baseline;
+import io.millrace.source.Snapshot;
+import io.millrace.source.SortKey;
 import io.millrace.transform.BadRowException;
+import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Copies one table at a cut for one route, on the copying thread. It queues a stream's marker, and then the rows in
- * numbered batches. A route that follows from now gets no rows, and only its position.
+ * numbered batches. A route that follows from now gets no rows, and only its position. The rest of an interrupted
+ * copy has no marker, and keeps that copy's record.
  */
 final class CopyJob implements RowShaper.BadRowHandler {
     private static final int BATCH_BYTES = 1 << 20;
@@ -37,7 +41,12 @@ final class CopyJob implements RowShaper.BadRowHandler {
     private final @Nullable NestedCopy nested;
     private final Pace pace;
     private final long batchRows;
+    private final @Nullable Bookmarks bookmarks;
     private CommandBuffer commands = new CommandBuffer(4096);
+    private List<String> lastSentKey = List.of();
+    private boolean readsInOrder;
+    private Row lastRow = Row.NONE;
+    private long rowsRead;
     private int rowsInBatch;
     private long rows;
     private long batches;
@@ -45,41 +54,79 @@ final class CopyJob implements RowShaper.BadRowHandler {
     /**
      * Stores the copy's record.
      *
-     * @param baseline null if the copy has no cut
      * @param nested null for an entity without embeds
      */
     CopyJob(
             CopyRequest request,
+            Snapshot.TableCopy copy,
             TableSchema schema,
-            Position cut,
-            @Nullable Baseline baseline,
             @Nullable NestedCopy nested,
             PipelineContext context) {
         this.nested = nested;
         this.request = request;
         plan = request.plan();
         RoutePart routePart = plan.routePart();
-        this.cut = plan.hasRows() || cut.equals(Position.START)
-                ? cut
-                : context.syncState().inheritedSlot().startOf(routePart).orElse(cut);
+        boolean hasCut = !copy.cut().equals(Position.START);
+        cut = plan.hasRows() || !hasCut
+                ? copy.cut()
+                : context.syncState().inheritedSlot().startOf(routePart).orElse(copy.cut());
         RowShaper shaper = new RowShaper(routePart, routePart.widen(schema), context.transforms());
         rowWriter = RowWriter.of(routePart, shaper, request.session(), StaleFields.NONE);
         encoder = rowWriter.encoder();
         pace = new Pace(routePart.rowsPerSecond(!plan.reason().isAutomatic()));
         batchRows = pace.step(routePart.destination().settings().get(Setting.BATCH_SIZE));
-        CopyRecord record = plan.record(
-                Footprint.of(routePart.destination(), shaper.shape()),
-                context.transforms().withFunctionIds(routePart.route().mapping(), routePart.columnIdsIn(schema)),
-                baseline,
-                nested == null ? null : nested.nestedSchema());
+        Map<String, Integer> columnIds =
+                context.transforms().withFunctionIds(routePart.route().mapping(), routePart.columnIdsIn(schema));
+        bookmarks = Bookmarks.of(request, copy, schema, columnIds).orElse(null);
+        if (request.resumes()) {
+            resume(Resumption.of(request, bookmarks, schema, cut, context.source()));
+        } else {
+            begin(plan.record(
+                    Footprint.of(routePart.destination(), shaper.shape()),
+                    columnIds,
+                    hasCut ? copy.baseline() : null,
+                    nested == null ? null : nested.nestedSchema()));
+        }
+    }
+
+    private void begin(CopyRecord record) {
         batchQueue().runUnlessDryRun(() -> request.onBegin().accept(record));
-        batchQueue().cutAt(this.cut);
+        batchQueue().cutAt(cut);
         if (plan.dropsNotes(record.nestedSchema())) {
-            request.session().notes(routePart.id(), "", false).clear(commands);
+            request.session().notes(plan.routePart().id(), "", false).clear(commands);
         }
         if (plan.needsMarker()) {
             encoder.copyMarker(cut, commands);
         }
+    }
+
+    private void resume(Resumption resumption) {
+        lastSentKey = resumption.bound().key();
+        rowsRead = resumption.bound().rows();
+        // Entries are numbered within their cut, and an idle source gives the same cut again.
+        rows = rowsRead;
+        batches = resumption.atCut().batches();
+        batchQueue().resume(resumption);
+        batchQueue().cutAt(cut);
+    }
+
+    /** Returns the order in which the job needs its rows to go on after an interruption, or null if it never can. */
+    @Nullable
+    SortKey sortKey() {
+        return bookmarks == null ? null : bookmarks.sortKey();
+    }
+
+    boolean followsUnfinished() {
+        return request.followsUnfinished();
+    }
+
+    /** Returns the key after which the job's rows begin, which is empty unless it resumes a copy. */
+    List<String> lastSentKey() {
+        return lastSentKey;
+    }
+
+    void readsInOrderOf(SortKey key) {
+        readsInOrder = bookmarks != null && bookmarks.sortKey().columns().equals(key.columns());
     }
 
     CopyBatchQueue batchQueue() {
@@ -103,6 +150,8 @@ final class CopyJob implements RowShaper.BadRowHandler {
 
     private void write(Row sourceRow) {
         Row row = rowWriter.shaper().row(sourceRow, this);
+        lastRow = sourceRow;
+        rowsRead++;
         if (row.isPresent()) {
             encoder.copied(row, cut, ++rows, commands);
         }
@@ -147,7 +196,9 @@ final class CopyJob implements RowShaper.BadRowHandler {
     private void send() {
         if (commands.count() > 0) {
             pace.await(rowsInBatch);
-            batchQueue().put(commands, rowsInBatch, new Progress.Copying(plan.copyId(), ++batches), false);
+            Progress.Bookmark bookmark =
+                    bookmarks != null && readsInOrder ? bookmarks.after(lastRow, rowsRead, cut) : null;
+            batchQueue().put(commands, rowsInBatch, new Progress.Copying(plan.copyId(), ++batches, bookmark), false);
             commands = new CommandBuffer(Math.min(BATCH_BYTES, commands.byteSize()) * 9 / 8);
             rowsInBatch = 0;
         }

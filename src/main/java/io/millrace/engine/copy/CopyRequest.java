@@ -19,6 +19,18 @@ public record CopyRequest(
         return new CopyRequest(plan.withRoutePart(next), session, batchQueue, onBegin);
     }
 
+    /** Returns whether the copy is the rest of an interrupted one. */
+    boolean resumes() {
+        CopyRecord previous = plan.previous();
+        return previous != null && previous.copyId() == plan.copyId();
+    }
+
+    /** Returns whether the copy takes the place of one that did not finish. */
+    boolean followsUnfinished() {
+        CopyRecord previous = plan.previous();
+        return previous != null && !previous.isFinished();
+    }
+
     RoutePart routePart() {
         return plan.routePart();
     }

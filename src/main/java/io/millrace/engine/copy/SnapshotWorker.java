@@ -102,12 +102,21 @@ public final class SnapshotWorker {
 
     private void copyAll(Snapshot snapshot, List<CopyRequest> due) {
         Map<TableName, List<CopyRequest>> byTable = new LinkedHashMap<>();
-        due.forEach(request -> byTable.computeIfAbsent(request.table(), table -> new ArrayList<>())
-                .add(request));
-        snapshot.expect(byTable.keySet());
+        List<List<CopyRequest>> reads = new ArrayList<>();
+        for (CopyRequest request : due) {
+            if (request.resumes()) {
+                // A resumed copy begins at a key of its own, so it cannot share a read.
+                reads.add(new ArrayList<>(List.of(request)));
+            } else {
+                byTable.computeIfAbsent(request.table(), table -> new ArrayList<>())
+                        .add(request);
+            }
+        }
+        reads.addAll(byTable.values());
+        snapshot.expect(due.stream().map(CopyRequest::table).distinct().toList());
         TableCopier copier = new TableCopier(context, snapshot);
-        AtomicInteger users = new AtomicInteger(byTable.size());
-        for (List<CopyRequest> requests : byTable.values()) {
+        AtomicInteger users = new AtomicInteger(reads.size());
+        for (List<CopyRequest> requests : reads) {
             while (thread.shouldRun() && copying.get() >= slots.limit()) {
                 thread.sleep(1000);
             }

@@ -6,12 +6,12 @@ import io.millrace.engine.route.RoutePart;
 import io.millrace.engine.route.TableFit;
 import io.millrace.engine.worker.PipelineContext;
 import io.millrace.engine.worker.WorkerErrors;
-import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowShape;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.problem.Problem;
 import io.millrace.source.Snapshot;
+import io.millrace.source.SortKey;
 import io.millrace.transform.ColumnMapper;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,7 +49,7 @@ final class TableCopier {
                 });
             }
             if (!jobs.isEmpty()) {
-                copy.start(schema);
+                start(copy, schema, jobs);
                 readRows(copy, jobs);
             }
         } catch (RuntimeException | Error failure) {
@@ -82,7 +82,6 @@ final class TableCopier {
     private CopyJob begin(CopyRequest request, Snapshot.TableCopy copy, TableSchema schema) {
         RoutePart routePart = request.routePart();
         RowShape shape = routePart.shapeOf(schema);
-        boolean hasCut = !copy.cut().equals(Position.START);
         TableFit.requireUniqueRows(copy, shape, routePart);
         if (routePart.needsLog()) {
             TableFit.require(
@@ -94,7 +93,23 @@ final class TableCopier {
         request.batchQueue().begin(request.plan().hasRows() ? copy.estimatedRows() : 0);
 
         NestedCopy nested = routePart.embeds() ? new NestedCopy(routePart, schema, snapshot, context) : null;
-        return new CopyJob(request, schema, copy.cut(), hasCut ? copy.baseline() : null, nested, context);
+        return new CopyJob(request, copy, schema, nested, context);
+    }
+
+    /**
+     * Reads in the order of a key if that lets a job go on after an interruption. Where that order is slow, it is used
+     * only once a copy has been interrupted.
+     */
+    private static void start(Snapshot.TableCopy copy, TableSchema schema, List<CopyJob> jobs) {
+        for (CopyJob job : jobs) {
+            SortKey key = job.sortKey();
+            if (key != null && (job.followsUnfinished() || !copy.isSlowInOrderOf(key))) {
+                jobs.forEach(each -> each.readsInOrderOf(key));
+                copy.startInOrder(schema, key, job.lastSentKey());
+                return;
+            }
+        }
+        copy.start(schema);
     }
 
     private static void readRows(Snapshot.TableCopy copy, List<CopyJob> jobs) {
@@ -128,7 +143,9 @@ final class TableCopier {
     }
 
     private static void report(CopyBatchQueue batchQueue, Throwable failure) {
-        if (!(failure instanceof CancellationException)) {
+        if (failure instanceof NotResumableException reason) {
+            batchQueue.refuseToResume(reason);
+        } else if (!(failure instanceof CancellationException)) {
             batchQueue.fail(WorkerErrors.describe(failure));
         }
     }

@@ -4,6 +4,8 @@ import io.millrace.engine.copy.CopyBatchQueue;
 import io.millrace.engine.copy.CopyRequest;
 import io.millrace.engine.copy.SnapshotWorker;
 import io.millrace.engine.route.CopyPlan;
+import io.millrace.engine.route.CopyReason;
+import io.millrace.engine.route.CopyRecord;
 import io.millrace.engine.route.RoutePart;
 import io.millrace.engine.worker.PipelineContext;
 import io.millrace.model.problem.Problem;
@@ -44,17 +46,43 @@ final class CopyJobs {
     void copy(RunningRoute route, CopyPlan plan, TargetSession session) {
         RoutePart routePart = plan.routePart();
         boolean dryRun = routePart.appends() && route.failedCopies().needsDryRun();
-        CopyBatchQueue batchQueue =
-                new CopyBatchQueue(new Progress.Copying(plan.copyId(), 0), dryRun, context.memory(), () -> {
-                    ready.add(route);
-                    wake.run();
-                });
-        route.begin(new RunningRoute.Job(routePart, batchQueue));
+        CopyBatchQueue batchQueue = begin(route, plan, dryRun);
         if (plan.reason().isAutomatic() && route.hasPosition() && plan.followsSameLog()) {
             route.catchUpBeforeCopy();
             catchingUp.add(route);
         }
         snapshots.submit(new CopyRequest(plan, session, batchQueue, record -> records.save(routePart, record)));
+    }
+
+    /**
+     * Starts the job that sends the rest of an interrupted copy. It needs no dry run, since it repeats no row if it
+     * fails. Its batches wait for {@link ResumedCopies}.
+     */
+    CopyBatchQueue proceed(RunningRoute route, CopyRecord record, TargetSession session) {
+        CopyReason reason = record.automatic() ? CopyReason.UNFINISHED : CopyReason.REQUESTED;
+        CopyPlan plan = new CopyPlan(
+                record.copyId(),
+                route.routePart(),
+                reason,
+                record,
+                route.progress(),
+                List.of(),
+                true,
+                System.currentTimeMillis());
+        CopyBatchQueue batchQueue = begin(route, plan, false);
+        batchQueue.awaitSentRange();
+        snapshots.submit(new CopyRequest(plan, session, batchQueue, unchanged -> {}));
+        return batchQueue;
+    }
+
+    private CopyBatchQueue begin(RunningRoute route, CopyPlan plan, boolean dryRun) {
+        CopyBatchQueue batchQueue =
+                new CopyBatchQueue(new Progress.Copying(plan.copyId(), 0), dryRun, context.memory(), () -> {
+                    ready.add(route);
+                    wake.run();
+                });
+        route.begin(new RunningRoute.Job(plan.routePart(), batchQueue));
+        return batchQueue;
     }
 
     /** Returns the routes whose copies are held back until the changes before the cut have been delivered. */

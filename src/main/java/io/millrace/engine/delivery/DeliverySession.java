@@ -23,6 +23,7 @@ final class DeliverySession implements AutoCloseable {
     private final CopyJobs jobs;
     private final MirrorPasses passes;
     private final DeliveryLanes lanes;
+    private final ResumedCopies resumed;
     private final RoutePlanner planner;
     private final Position replayEnd;
     private final Set<RunningRoute> unplanned = new LinkedHashSet<>();
@@ -48,7 +49,8 @@ final class DeliverySession implements AutoCloseable {
         passes = copies.passes();
         this.replayEnd = replayEnd;
         lanes = new DeliveryLanes(context, routes, sender, copies.records(), unplanned::add, this::outdateAtGap);
-        planner = new RoutePlanner(context, sender, lanes, copies, saveCheckpoint);
+        resumed = new ResumedCopies(context, routes, sender, jobs, unplanned::add);
+        planner = new RoutePlanner(context, sender, lanes, copies, resumed, saveCheckpoint);
         awaitedMark = context.coverage().caughtUpMark();
         batchSize = routes.destinations().stream()
                 .mapToLong(destination -> destination.settings().get(Setting.BATCH_SIZE))
@@ -90,6 +92,7 @@ final class DeliverySession implements AutoCloseable {
         }
         boolean lanesMoved = lanes.advance(batchSize);
         lackedMemorySinceTick &= lanes.lacksMemory();
+        lanesMoved |= resumed.advance(batchSize);
         boolean jobsMoved = jobs.advance(sender, unplanned::add);
         jobsMoved |= passes.advance(sender, lanes::positionOf, unplanned::add);
         if (lanesMoved || jobsMoved) {
@@ -105,7 +108,7 @@ final class DeliverySession implements AutoCloseable {
     }
 
     boolean lacksMemory() {
-        return lanes.lacksMemory();
+        return lanes.lacksMemory() || resumed.lacksMemory();
     }
 
     private void plan() {
@@ -187,6 +190,7 @@ final class DeliverySession implements AutoCloseable {
 
     @Override
     public void close() {
+        resumed.close();
         lanes.close();
     }
 }

@@ -38,15 +38,22 @@ final class RoutePlanner {
     private final DeliveryLanes lanes;
     private final BatchSender sender;
     private final Copies copies;
+    private final ResumedCopies resumed;
     private final Runnable saveCheckpoint;
 
     RoutePlanner(
-            PipelineContext context, BatchSender sender, DeliveryLanes lanes, Copies copies, Runnable saveCheckpoint) {
+            PipelineContext context,
+            BatchSender sender,
+            DeliveryLanes lanes,
+            Copies copies,
+            ResumedCopies resumed,
+            Runnable saveCheckpoint) {
         this.context = context;
         this.sender = sender;
         session = sender.session();
         this.lanes = lanes;
         this.copies = copies;
+        this.resumed = resumed;
         this.saveCheckpoint = saveCheckpoint;
     }
 
@@ -88,6 +95,15 @@ final class RoutePlanner {
                 route.progress(),
                 route.reasonToCopyAgain(record, at, mark),
                 session.account().maySweep());
+        if (step instanceof NextStep.Resume
+                && record != null
+                && route.routePart().appends()) {
+            if (mayWrite(route) && route.failedCopies().isDue()) {
+                resumed.resume(route, record);
+            }
+            report(route, State.SNAPSHOT, obstacle(route));
+            return;
+        }
         if ((step instanceof NextStep.Deliver || step instanceof NextStep.Resume) && record != null) {
             if (route.owed() != null && pass == null && mayWrite(route)) {
                 copies.passes().resume(route, record, at, session);

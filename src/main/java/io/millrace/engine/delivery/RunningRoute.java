@@ -206,7 +206,7 @@ final class RunningRoute {
 
     void setProgress(@Nullable Progress now) {
         progress = now;
-        counters.setOwesWork(owed() != null);
+        counters.setOwesWork(owed() != null || now instanceof Progress.Copying);
     }
 
     @Nullable

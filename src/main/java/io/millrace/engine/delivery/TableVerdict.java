@@ -112,6 +112,11 @@ final class TableVerdict {
             route.outdate(record.copyId(), new CopyReason(CopyReason.Kind.OUTDATED, what));
             return;
         }
+        if (changed && !record.isFinished()) {
+            // The record must show what the copy began with, so that an interrupted copy does not go on in another
+            // form.
+            return;
+        }
         if (changed) {
             route.errorState()
                     .sendNotification(

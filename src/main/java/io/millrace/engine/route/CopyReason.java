@@ -6,10 +6,12 @@ package io.millrace.engine.route;
  * @param explanation a sentence for the notification that announces an automatic copy
  */
 public record CopyReason(Kind kind, String explanation) {
-    static final CopyReason REQUESTED = new CopyReason(Kind.REQUESTED, "");
+    public static final CopyReason REQUESTED = new CopyReason(Kind.REQUESTED, "");
     static final CopyReason FROM_NOW = new CopyReason(Kind.FROM_NOW, "");
 
     public static final String FUNCTIONS_CHANGED = "MILLRACE_HASH_KEY or a plug-in changed.";
+
+    public static final CopyReason UNFINISHED = new CopyReason(Kind.OUTDATED, "Its last copy did not finish.");
 
     public static final CopyReason STORE_REBUILT = new CopyReason(
             Kind.HISTORY_LOST,

@@ -25,7 +25,7 @@ public sealed interface NextStep {
 
     record Copy(CopyReason reason) implements NextStep {}
 
-    /** A mirror goes on with its copy from where the checkpoint says, and delivers changes meanwhile. */
+    /** The copy goes on from where the checkpoint says. A mirror delivers changes meanwhile. */
     record Resume() implements NextStep {}
 
     /** The route waits for the user, because it must not repair this problem by itself. */
@@ -98,7 +98,7 @@ public sealed interface NextStep {
     private static boolean canResume(RoutePart wanted, CopyRecord unfinished, @Nullable Progress progress) {
         return progress != null
                 && progress.copyId() == unfinished.copyId()
-                && progress.owed() != null
+                && (progress instanceof Progress.Copying copying ? copying.bookmark() != null : progress.owed() != null)
                 && wanted.routeDefinition().equals(unfinished.routeDefinition())
                 && (unfinished.automatic() || wanted.desiredState().withCopy());
     }
@@ -137,15 +137,13 @@ public sealed interface NextStep {
     }
 
     private static NextStep retryUnfinished(RoutePart wanted, CopyRecord unfinished) {
-        String explanation = "Its last copy did not finish.";
+        String explanation = CopyReason.UNFINISHED.explanation();
         if (unfinished.phase() == CopyRecord.Phase.WRITING
                 && wanted.desiredState().withCopy()
                 && lacksMarkers(wanted)) {
             return repair(wanted, unfinished, new CopyReason(Kind.HISTORY_LOST, explanation));
         }
-        return unfinished.automatic()
-                ? repair(wanted, unfinished, new CopyReason(Kind.OUTDATED, explanation))
-                : begin(wanted);
+        return unfinished.automatic() ? repair(wanted, unfinished, CopyReason.UNFINISHED) : begin(wanted);
     }
 
     private static boolean lacksMarkers(RoutePart wanted) {

@@ -104,11 +104,20 @@ public record CheckpointRecovery(@Nullable Checkpoint remembered, Set<String> re
         if (remembered != null && !wasInRedis() && !continues(base, remembered)) {
             // The store has the authoritative checkpoint, and any in Redis is left over from an earlier setup.
             boolean sameRedis = remembered.home().equals(IN_STORE + address);
-            base = sameRedis ? remembered : EMPTY;
+            base = sameRedis ? withoutBookmarks(remembered) : EMPTY;
             found = sameRedis ? Found.INTACT : Found.LOST;
         }
         return new StoredCheckpoint(
                 new Checkpoint(epoch, base.sequence(), home, base.live(), base.parts()), List.of(), found);
+    }
+
+    /** The store's checkpoint lags, so a stream may have rows beyond its bookmark. */
+    private static Checkpoint withoutBookmarks(Checkpoint inStore) {
+        Map<String, Progress> parts = new HashMap<>(inStore.parts());
+        parts.replaceAll((id, progress) -> progress instanceof Progress.Copying copying
+                ? new Progress.Copying(copying.copyId(), copying.batches())
+                : progress);
+        return new Checkpoint(inStore.epoch(), inStore.sequence(), inStore.home(), inStore.live(), parts);
     }
 
     /**

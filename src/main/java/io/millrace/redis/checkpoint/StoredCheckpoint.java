@@ -191,7 +191,9 @@ public record StoredCheckpoint(
 
     private static String formatPlace(Progress progress) {
         if (progress instanceof Progress.Copying copying) {
-            return "copying " + copying.copyId() + " " + copying.batches();
+            Progress.Bookmark bookmark = copying.bookmark();
+            return "copying " + copying.copyId() + " " + copying.batches()
+                    + (bookmark == null ? "" : " " + bookmark.at() + " " + bookmark.sealedBound());
         }
         if (progress instanceof Progress.Parked parked) {
             return "parked " + parked.copyId() + " " + parked.at();
@@ -209,10 +211,14 @@ public record StoredCheckpoint(
     }
 
     private static Progress parsePlace(String text) {
-        String[] words = text.split(" ", 3);
+        String[] words = text.split(" ", 5);
         long copyId = Long.parseLong(words[1]);
         return switch (words[0]) {
-            case "copying" -> new Progress.Copying(copyId, Long.parseLong(words[2]));
+            case "copying" ->
+                new Progress.Copying(
+                        copyId,
+                        Long.parseLong(words[2]),
+                        words.length == 3 ? null : new Progress.Bookmark(Position.parse(words[3]), words[4]));
             case "parked" -> new Progress.Parked(copyId, Position.parse(words[2]));
             case "following" -> new Progress.Following(copyId, Position.parse(words[2]));
             case "copied" -> new Progress.Copied(copyId);

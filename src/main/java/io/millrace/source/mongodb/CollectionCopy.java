@@ -9,8 +9,10 @@ import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.source.Baseline;
 import io.millrace.source.Snapshot;
+import io.millrace.source.SortKey;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonTimestamp;
@@ -32,6 +34,7 @@ final class CollectionCopy implements Snapshot.TableCopy {
     private TableSchema projection;
     private volatile @Nullable FindCursor find;
     private @Nullable BsonValue lastId;
+    private boolean mayRepeatLastId;
 
     /** @param history the log's history, or null for a read without a cut, which also works on a standalone server */
     CollectionCopy(MongoConnection connection, CollectionInfo collection, @Nullable Integer history) {
@@ -80,10 +83,21 @@ final class CollectionCopy implements Snapshot.TableCopy {
     }
 
     @Override
+    public Optional<SortKey> sortKeyWithin(List<Column> key) {
+        return SortKey.within(table(), key, id -> Optional.of(IdRanking.INSTANCE));
+    }
+
+    @Override
+    public void startInOrder(TableSchema columns, SortKey key, List<String> after) {
+        lastId = after.isEmpty() ? null : DocumentIds.parse(after.get(0));
+        start(columns);
+    }
+
+    @Override
     public @Nullable Row next() {
         RawBsonDocument document;
         try {
-            document = Objects.requireNonNull(find).next();
+            document = nextDocument();
         } catch (ProblemException failure) {
             if (!MongoFailures.hasCode(failure, MongoFailures.SNAPSHOT_TOO_OLD)) {
                 throw failure;
@@ -107,13 +121,19 @@ final class CollectionCopy implements Snapshot.TableCopy {
 
     private @Nullable RawBsonDocument resume() {
         close();
-        FindCursor rest = scan(FindCursor.notBefore(time));
-        find = rest;
-        RawBsonDocument first = rest.next();
-        boolean repeated = first != null
+        find = scan(FindCursor.notBefore(time));
+        return nextDocument();
+    }
+
+    private @Nullable RawBsonDocument nextDocument() {
+        FindCursor open = Objects.requireNonNull(find);
+        RawBsonDocument document = open.next();
+        boolean repeated = mayRepeatLastId
+                && document != null
                 && lastId != null
-                && DocumentIds.text(DocumentIds.of(first)).equals(DocumentIds.text(lastId));
-        return repeated ? rest.next() : first;
+                && DocumentIds.text(DocumentIds.of(document)).equals(DocumentIds.text(lastId));
+        mayRepeatLastId = false;
+        return repeated ? open.next() : document;
     }
 
     private FindCursor scan(BsonDocument readConcern) {
@@ -122,6 +142,7 @@ final class CollectionCopy implements Snapshot.TableCopy {
         if (lastId != null) {
             // Unlike $gt, an index bound also takes in the ids of the types that sort later.
             options.append("min", new BsonDocument(DocumentRows.ID.name(), lastId));
+            mayRepeatLastId = true;
         }
         return new FindCursor(
                 connection,

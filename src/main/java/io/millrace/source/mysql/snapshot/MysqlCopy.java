@@ -13,7 +13,9 @@ import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.RowData;
 import io.millrace.source.Baseline;
+import io.millrace.source.Ranking;
 import io.millrace.source.Snapshot;
+import io.millrace.source.SortKey;
 import io.millrace.source.mysql.catalog.MysqlTable;
 import io.millrace.source.mysql.catalog.MysqlTables;
 import io.millrace.source.mysql.connection.MysqlConnections;
@@ -21,17 +23,20 @@ import io.millrace.source.mysql.connection.MysqlException;
 import io.millrace.source.mysql.connection.MysqlQuoting;
 import io.millrace.source.mysql.connection.MysqlSession;
 import io.millrace.source.mysql.log.MysqlLog;
+import io.millrace.source.mysql.value.SqlType;
 import io.millrace.source.sql.CopyGuard;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Copies one table with one query in one consistent read, so no order of keys is ever compared. */
+/** Copies one table with one query in one consistent read. */
 public final class MysqlCopy implements Snapshot.TableCopy {
     /** DDL must not wait longer than two seconds for a copy, and the probe takes one second to notice it. */
     private static final Duration GUARD_PERIOD = Duration.ofMillis(500);
@@ -142,10 +147,39 @@ public final class MysqlCopy implements Snapshot.TableCopy {
 
     @Override
     public void start(TableSchema projection) {
+        start(projection, "", List.of());
+    }
+
+    /** MariaDB's UUIDs have no ranking, because it sorts some of them with their groups in another order. */
+    @Override
+    public Optional<SortKey> sortKeyWithin(List<Column> key) {
+        return SortKey.within(table(), key, column -> switch (SqlType.named(column.sourceType())
+                .format()) {
+            case INTEGER -> Optional.of(Ranking.INTEGER);
+            case BINARY -> column.sourceType().equals("binary") ? Optional.of(Ranking.HEX) : Optional.empty();
+            default -> Ranking.ofTime(column.type());
+        });
+    }
+
+    /** InnoDB keeps the rows in the order of the first unique key, and has to look each up for any other. */
+    @Override
+    public boolean isSlowInOrderOf(SortKey key) {
+        return !key.columns().equals(table().uniqueKeys().get(0));
+    }
+
+    @Override
+    public void startInOrder(TableSchema projection, SortKey key, List<String> after) {
+        SelectQuery ofKey = new SelectQuery(description, table().schema().withColumns(key.columns()), limit);
+        List<Object> parameters = new ArrayList<>();
+        String where = after.isEmpty() ? "" : " WHERE " + ofKey.compareWith(after, ">", ">", parameters);
+        start(projection, where + " ORDER BY " + ofKey.quotedNames(), parameters);
+    }
+
+    private void start(TableSchema projection, String clauses, List<Object> parameters) {
         select = new SelectQuery(description, projection, limit);
         awaitsServer = true;
         try {
-            rows = session.stream(select.query());
+            rows = session.stream(select.query() + clauses, parameters.toArray());
         } catch (SQLException failure) {
             guard.check();
             throw session.explain(failure);

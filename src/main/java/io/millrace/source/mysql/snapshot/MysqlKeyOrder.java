@@ -21,7 +21,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
@@ -47,8 +46,7 @@ record MysqlKeyOrder(
     @Override
     public Optional<String> boundAfter(KeyRange range, int rows) {
         SelectQuery select = selectKey();
-        String order =
-                IntStream.range(0, key.size()).mapToObj(select::quotedName).collect(joining(", "));
+        String order = select.quotedNames();
         for (long offset = rows - 1L; ; offset += CANDIDATES - 1) {
             String tail = " ORDER BY " + order + " LIMIT " + CANDIDATES + " OFFSET " + offset;
             List<Row> found = read(select, range, tail, Long.MAX_VALUE).rows();
@@ -108,23 +106,9 @@ record MysqlKeyOrder(
         }
     }
 
-    /** The comparison is spelt out column by column, because the server makes no index range of a row comparison. */
     private String compare(String bound, String leading, String last, List<Object> parameters) {
-        SelectQuery select = selectKey();
-        Row.Builder builder = new Row.Builder();
-        Stream.of(JsonMapper.shared().readValue(bound, String[].class)).forEach(builder::add);
-        Row values = builder.build();
-        StringJoiner alternatives = new StringJoiner(" OR ", "(", ")");
-        for (int deciding = 0; deciding < key.size(); deciding++) {
-            StringJoiner terms = new StringJoiner(" AND ", "(", ")");
-            for (int cell = 0; cell <= deciding; cell++) {
-                String operator = cell < deciding ? "=" : cell + 1 < key.size() ? leading : last;
-                terms.add(select.quotedName(cell) + " " + operator + " ?");
-                parameters.add(select.parameter(values, cell));
-            }
-            alternatives.add(terms.toString());
-        }
-        return alternatives.toString();
+        return selectKey()
+                .compareWith(List.of(JsonMapper.shared().readValue(bound, String[].class)), leading, last, parameters);
     }
 
     private SelectQuery selectKey() {

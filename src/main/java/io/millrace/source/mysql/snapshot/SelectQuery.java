@@ -18,6 +18,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -86,6 +87,31 @@ final class SelectQuery {
     String quotedName(int cell) {
         MysqlColumn column = columns.get(cell);
         return column.equals(DROPPED) ? "NULL" : MysqlQuoting.identifier(column.name());
+    }
+
+    String quotedNames() {
+        return IntStream.range(0, columns.size()).mapToObj(this::quotedName).collect(joining(", "));
+    }
+
+    /**
+     * Returns a condition that compares the columns with those texts, and adds its parameters. It is spelt out column by
+     * column, because the server makes no index range of a row comparison.
+     *
+     * @param leading the operator where an earlier column decides
+     * @param last the operator where the last column does
+     */
+    String compareWith(List<String> texts, String leading, String last, List<Object> parameters) {
+        StringJoiner alternatives = new StringJoiner(" OR ", "(", ")");
+        for (int deciding = 0; deciding < columns.size(); deciding++) {
+            StringJoiner terms = new StringJoiner(" AND ", "(", ")");
+            for (int cell = 0; cell <= deciding; cell++) {
+                String operator = cell < deciding ? "=" : cell + 1 < columns.size() ? leading : last;
+                terms.add(quotedName(cell) + " " + operator + " ?");
+                parameters.add(values.get(cell).parameter(texts.get(cell)));
+            }
+            alternatives.add(terms.toString());
+        }
+        return alternatives.toString();
     }
 
     boolean hasDuplicateEncodings(int cell) {

@@ -1,5 +1,7 @@
 package io.millrace.source.postgres.snapshot;
 
+import static java.util.stream.Collectors.joining;
+
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
@@ -9,7 +11,9 @@ import io.millrace.model.change.TableSchema;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.RowData;
 import io.millrace.source.Baseline;
+import io.millrace.source.Ranking;
 import io.millrace.source.Snapshot;
+import io.millrace.source.SortKey;
 import io.millrace.source.postgres.catalog.PostgresTable;
 import io.millrace.source.postgres.catalog.Relation;
 import io.millrace.source.postgres.connection.CopyStream;
@@ -21,11 +25,25 @@ import io.millrace.source.sql.CopyGuard;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One {@code COPY} of a table that its transaction has locked. */
 final class PostgresCopy implements Snapshot.TableCopy {
+    /** A table with fewer rows is read quickly in any order, so it is not worth a look at its statistics. */
+    private static final long FEW_ROWS = 100_000;
+
+    /** Asks whether the index would jump between the pages of a table that the server's cache cannot hold. */
+    private static final String SCATTERED = """
+            SELECT coalesce(sum(c.relpages) > (SELECT setting::int8 FROM pg_settings WHERE name = 'shared_buffers')
+                            AND sum(c.relpages) FILTER (WHERE abs(s.correlation) < 0.9) > sum(c.relpages) / 2, false)
+            FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+            LEFT JOIN pg_stats s
+              ON s.schemaname = n.nspname AND s.tablename = c.relname AND s.attname = ?::name AND NOT s.inherited
+            WHERE c.oid = ANY (?::int8[]::oid[])
+            """;
+
     private final PostgresSession session;
     private final PostgresTable table;
     private final Position cut;
@@ -114,6 +132,42 @@ final class PostgresCopy implements Snapshot.TableCopy {
         guard.check();
         reading = CopiedRows.of(
                 session, table, projection, " FROM " + table.relation().fromClause(), rowLimit);
+    }
+
+    @Override
+    public Optional<SortKey> sortKeyWithin(List<Column> key) {
+        return SortKey.within(table(), key, column -> switch (column.type()) {
+            case SHORT, INT, LONG -> Optional.of(Ranking.INTEGER);
+            case STRING -> column.sourceType().equals("uuid") ? Optional.of(Ranking.HEX) : Optional.empty();
+            default -> Ranking.ofTime(column.type());
+        });
+    }
+
+    @Override
+    public boolean isSlowInOrderOf(SortKey key) {
+        return estimatedRows >= FEW_ROWS
+                && session.isTrue(
+                        SCATTERED, key.columns().get(0).name(), table.relation().leafOids());
+    }
+
+    @Override
+    public void startInOrder(TableSchema projection, SortKey key, List<String> after) {
+        guard.check();
+        String columns = PostgresQuoting.identifiers(
+                key.columns().stream().map(Column::name).toList());
+        String where = after.isEmpty()
+                ? ""
+                : after.stream()
+                        .map(PostgresQuoting::literal)
+                        .collect(joining(", ", " WHERE (" + columns + ") > (", ")"));
+        // A sort would fill the server's disk with temporary files before it gave the first row.
+        session.execute("SET LOCAL enable_sort = off");
+        reading = CopiedRows.of(
+                session,
+                table,
+                projection,
+                " FROM " + table.relation().fromClause() + where + " ORDER BY " + columns,
+                rowLimit);
     }
 
     @Override
