@@ -42,9 +42,9 @@ public interface Ranking {
         if (time.getYear() < 1 || time.getYear() > 9999) {
             throw new DateTimeException("A database does not read ISO-8601's form of this year.");
         }
-        return BigInteger.valueOf(time.toEpochSecond(ZoneOffset.UTC))
-                .shiftLeft(Integer.SIZE)
-                .add(BigInteger.valueOf(time.getNano()));
+        return BigInteger.valueOf(time.toLocalDate().toEpochDay())
+                .shiftLeft(Long.SIZE)
+                .add(BigInteger.valueOf(time.toLocalTime().toNanoOfDay()));
     }
 
     private static Ranking parsing(Function<String, BigInteger> parser) {
