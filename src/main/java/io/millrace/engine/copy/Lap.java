@@ -26,8 +26,11 @@ import org.jspecify.annotations.Nullable;
 final class Lap {
     private static final int BATCH_BYTES = 1 << 20;
 
-    /** The documents or outputs of a chunk can be far larger than its rows, and are written once they take this much. */
-    private static final int FLUSH_BYTES = 3 << 20;
+    /**
+     * The documents or outputs of a chunk can be far larger than its rows, and are written once they take this much. Plain
+     * rows stay below it, since threads that write a short rest fall into step, and Redis idles while they all read.
+     */
+    private static final int FLUSH_BYTES = 4 << 20;
 
     /** A turn ends if the source keeps it waiting for longer, so that other tables get its thread. */
     private static final Duration PATIENCE = Duration.ofSeconds(1);

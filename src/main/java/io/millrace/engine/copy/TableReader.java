@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TableReader {
     private static final int FIRST_ROWS = 2000;
-    private static final int MOST_ROWS = 16_000;
+    private static final int MOST_ROWS = 10_000;
     private static final int MOST_GROWTH = 8;
     private static final long WANTED_BYTES = 3 << 19;
     private static final long SMALL_TABLE_BYTES = WANTED_BYTES / 4;
