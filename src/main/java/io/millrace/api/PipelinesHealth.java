@@ -24,7 +24,7 @@ import org.springframework.stereotype.Component;
  */
 @Component("pipelinesHealthContributor")
 final class PipelinesHealth implements CompositeHealthContributor {
-    private static final int MAX_ERRORS_SHOWN = 20;
+    private static final int MAX_ENTITIES_SHOWN = 20;
 
     private final PipelineService pipelines;
     private final StatusService statuses;
@@ -54,14 +54,25 @@ final class PipelinesHealth implements CompositeHealthContributor {
             PipelineStatus status = statuses.status(pipeline);
             List<EntityError> errors = status.entities().stream()
                     .flatMap(PipelinesHealth::errors)
-                    .limit(MAX_ERRORS_SHOWN)
+                    .limit(MAX_ENTITIES_SHOWN)
                     .toList();
             return (errors.isEmpty() ? Health.up() : Health.down().withDetail("errors", errors))
                     .withDetail("name", pipeline.name())
                     .withDetail("owner", Objects.requireNonNullElse(status.owner(), "none"))
                     .withDetail("entities", pipeline.entities().size())
+                    .withDetail("owed", owed(status))
                     .build();
         };
+    }
+
+    /** Owed work leaves the health up, because every first copy is such work and nobody has to act on it. */
+    private static List<OwedWork> owed(PipelineStatus status) {
+        return status.entities().stream()
+                .map(entity ->
+                        new OwedWork(entity.entity().name(), entity.freshness().owed()))
+                .filter(work -> work.owed() != RouteStatus.Owed.NOTHING)
+                .limit(MAX_ENTITIES_SHOWN)
+                .toList();
     }
 
     private static Stream<EntityError> errors(EntityStatus status) {
@@ -72,6 +83,8 @@ final class PipelinesHealth implements CompositeHealthContributor {
                         Caller.readable(trouble.problem().message()),
                         trouble.problem().fix().describe(RestWording.INSTANCE)));
     }
+
+    record OwedWork(String entity, RouteStatus.Owed owed) {}
 
     record EntityError(String entity, String message, String remedy) {}
 }

@@ -68,6 +68,12 @@ class ResumedCopiesIT {
             shop.awaitState("HOLD");
             assertThat(shop.pipeline().status("public.t").required("owed").asString())
                     .isEqualTo("COPY");
+            assertThat(shop.api()
+                            .get("/actuator/health/pipelines/" + shop.pipeline().id())
+                            .json()
+                            .at("/details/owed")
+                            .toString())
+                    .contains("public.t", "COPY");
             assertThat(shop.redis().hashes("millrace:").toString())
                     .contains("owes copy")
                     .doesNotContain("private", HexFormat.of().formatHex("private".getBytes(UTF_8)));
