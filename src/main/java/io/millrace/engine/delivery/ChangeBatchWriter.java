@@ -145,6 +145,7 @@ final class ChangeBatchWriter {
             int bytes = commands.byteSize() - bytesBefore;
             share.add(write.change(), bytes);
             write.route()
+                    .writers()
                     .setOverhead(Math.max(
                             0, Math.min(MAX_OVERHEAD, bytes - write.change().byteSize())));
         } catch (ProblemException failure) {
@@ -199,7 +200,7 @@ final class ChangeBatchWriter {
         } else {
             PendingWrite write = new PendingWrite(writer, change);
             writes.add(write);
-            expectedBytes += change.byteSize() + route.overhead();
+            expectedBytes += change.byteSize() + route.writers().overhead();
             if (!write.lacksInputs()) {
                 shape(write);
             }

@@ -46,12 +46,12 @@ final class CopyJobs {
     void copy(RunningRoute route, CopyPlan plan, TargetSession session) {
         RoutePart routePart = plan.routePart();
         boolean dryRun = routePart.appends() && route.failedCopies().needsDryRun();
-        CopyBatchQueue batchQueue = begin(route, plan, dryRun);
+        RunningJob job = begin(route, plan, dryRun);
         if (plan.reason().isAutomatic() && route.hasPosition() && plan.followsSameLog()) {
-            route.catchUpBeforeCopy();
+            job.awaitCatchUp();
             catchingUp.add(route);
         }
-        snapshots.submit(new CopyRequest(plan, session, batchQueue, record -> records.save(routePart, record)));
+        snapshots.submit(new CopyRequest(plan, session, job.batchQueue(), record -> records.save(routePart, record)));
     }
 
     /**
@@ -69,25 +69,29 @@ final class CopyJobs {
                 List.of(),
                 true,
                 System.currentTimeMillis());
-        CopyBatchQueue batchQueue = begin(route, plan, false);
+        CopyBatchQueue batchQueue = begin(route, plan, false).batchQueue();
         batchQueue.awaitSentRange();
         snapshots.submit(new CopyRequest(plan, session, batchQueue, unchanged -> {}));
         return batchQueue;
     }
 
-    private CopyBatchQueue begin(RunningRoute route, CopyPlan plan, boolean dryRun) {
+    private RunningJob begin(RunningRoute route, CopyPlan plan, boolean dryRun) {
         CopyBatchQueue batchQueue =
                 new CopyBatchQueue(new Progress.Copying(plan.copyId(), 0), dryRun, context.memory(), () -> {
                     ready.add(route);
                     wake.run();
                 });
-        route.begin(new RunningRoute.Job(plan.routePart(), batchQueue));
-        return batchQueue;
+        RunningJob job = new RunningJob(plan.routePart(), batchQueue);
+        route.begin(job);
+        return job;
     }
 
     /** Returns the routes whose copies are held back until the changes before the cut have been delivered. */
     Set<RunningRoute> catchingUp() {
-        catchingUp.removeIf(route -> !route.catchesUpBeforeCopy());
+        catchingUp.removeIf(route -> {
+            RunningJob job = route.job();
+            return job == null || !job.awaitsCatchUp();
+        });
         return catchingUp;
     }
 
@@ -107,9 +111,9 @@ final class CopyJobs {
         }
         for (RunningRoute route : List.copyOf(ready)) {
             ready.remove(route);
-            RunningRoute.Job job = route.job();
+            RunningJob job = route.job();
             Problem failure = job == null ? null : job.batchQueue().failure();
-            CopyBatchQueue.QueuedBatch batch = job == null || failure != null || route.catchesUpBeforeCopy()
+            CopyBatchQueue.QueuedBatch batch = job == null || failure != null || job.awaitsCatchUp()
                     ? null
                     : job.batchQueue().next();
             if (failure != null) {
@@ -133,7 +137,7 @@ final class CopyJobs {
 
     /** Resumes the route's job from the progress that a new session found in Redis. */
     void resume(RunningRoute route, TargetSession session, Consumer<RunningRoute> onEnd) {
-        RunningRoute.Job job = route.job();
+        RunningJob job = route.job();
         if (job == null) {
             return;
         }
@@ -148,8 +152,7 @@ final class CopyJobs {
         }
     }
 
-    private void acknowledge(
-            RunningRoute route, RunningRoute.Job job, TargetSession session, Consumer<RunningRoute> onEnd) {
+    private void acknowledge(RunningRoute route, RunningJob job, TargetSession session, Consumer<RunningRoute> onEnd) {
         CopyBatchQueue.QueuedBatch batch = job.batchQueue().acknowledge();
         route.counters().expect(job.batchQueue().estimatedRows());
         route.counters().copied(batch.rows(), batch.commands().byteSize());

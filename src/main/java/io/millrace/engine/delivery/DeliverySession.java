@@ -67,7 +67,7 @@ final class DeliverySession implements AutoCloseable {
         }
         for (RunningRoute route : routes.all()) {
             sender.load(route);
-            route.forgetWriter();
+            route.writers().forgetWriter();
             route.takeTruncate();
             jobs.resume(route, sender.session(), unplanned::add);
             passes.reconnect(route, sender.session());
@@ -158,12 +158,13 @@ final class DeliverySession implements AutoCloseable {
         sender.session().lostStreams().forEach((partId, lost) -> {
             RunningRoute route = routes.find(partId);
             if (route != null && route.progress() != null && route.copyId() == lost.copyId()) {
-                route.outdate(
-                        lost.copyId(),
-                        new CopyReason(
-                                CopyReason.Kind.TARGET_LOST,
-                                "Its stream '" + lost.key()
-                                        + "' was deleted from Redis, with the entries that it held."));
+                route.validity()
+                        .outdate(
+                                lost.copyId(),
+                                new CopyReason(
+                                        CopyReason.Kind.TARGET_LOST,
+                                        "Its stream '" + lost.key()
+                                                + "' was deleted from Redis, with the entries that it held."));
             }
         });
     }

@@ -95,7 +95,7 @@ final class MirrorPasses {
         RoutePart wanted = route.routePart();
         boolean isWanted = wanted.continues(pass.routePart())
                 && wanted.rowsPerSecond(true) == pass.routePart().rowsPerSecond(true);
-        if (ending != null || route.mustReplace(pass.copyId()) || !isWanted) {
+        if (ending != null || route.validity().mustReplace(pass.copyId()) || !isWanted) {
             route.endPass();
         }
     }

@@ -166,7 +166,7 @@ final class ResumedCopies implements AutoCloseable {
                 uncertain.getMessage());
         sender.await();
         route.endJob();
-        route.outdate(route.copyId(), CopyReason.UNFINISHED);
+        route.validity().outdate(route.copyId(), CopyReason.UNFINISHED);
         onAbandoned.accept(route);
     }
 
@@ -192,7 +192,7 @@ final class ResumedCopies implements AutoCloseable {
         }
 
         boolean isRunning() {
-            RunningRoute.Job job = route.job();
+            RunningJob job = route.job();
             return job != null && job.batchQueue().equals(batchQueue);
         }
 

@@ -3,7 +3,6 @@ package io.millrace.engine.delivery;
 import static io.millrace.model.problem.Fix.action;
 import static io.millrace.model.problem.Fix.setting;
 
-import io.millrace.engine.copy.CopyBatchQueue;
 import io.millrace.engine.copy.MirrorPass;
 import io.millrace.engine.coverage.Coverage;
 import io.millrace.engine.route.CopyReason;
@@ -62,12 +61,12 @@ final class RoutePlanner {
         if (truncate != null && route.routePart().desiredState().isActive()) {
             copies.passes().passTruncate(route, truncate, sender);
         }
-        RunningRoute.Job job = route.job();
+        RunningJob job = route.job();
         Position at = lanes.positionOf(route);
         Coverage.CaughtUpMark mark = context.coverage().caughtUpMark();
-        route.forgetEarlierMapping(at, mark);
+        route.writers().reviewEarlierMapping(route.routePart().desiredState().isActive(), at, mark);
         if (job != null && route.routePart().continues(job.routePart())) {
-            catchUpToCut(route, job.batchQueue(), at, mark);
+            catchUpToCut(route, job, at, mark);
             report(route, State.SNAPSHOT, obstacle(route));
             return;
         }
@@ -87,7 +86,7 @@ final class RoutePlanner {
                 // Only the copy of an account that may sweep removes the note of a key conflict.
                 && session.account().maySweep()
                 && route.keyConflictReview().beginIfDue()) {
-            route.outdate(record.copyId(), KeyConflictReview.REASON);
+            route.validity().outdate(record.copyId(), KeyConflictReview.REASON);
         }
         NextStep step = NextStep.of(
                 route.routePart(),
@@ -129,13 +128,14 @@ final class RoutePlanner {
      * Delivers the changes before the copy's cut, and then lets the copy send its marker and rows. A stream thus misses
      * no change that the journal still has.
      */
-    private void catchUpToCut(RunningRoute route, CopyBatchQueue batchQueue, Position at, Coverage.CaughtUpMark mark) {
-        Position cut = route.limit();
+    private void catchUpToCut(RunningRoute route, RunningJob job, Position at, Coverage.CaughtUpMark mark) {
+        Position cut = job.limit();
         if (cut == null) {
             return;
         }
-        boolean ended = route.endCatchUp(cut, at, mark);
-        batchQueue.catchingUpAt(ended ? null : at);
+        job.reviewCatchUp(cut, !route.hasPosition() || route.validity().mustReplace(route.copyId()), at, mark);
+        boolean ended = !job.awaitsCatchUp();
+        job.batchQueue().catchingUpAt(ended ? null : at);
         if (ended) {
             lanes.leave(route);
             copies.jobs().releaseBatches(route);
@@ -154,7 +154,10 @@ final class RoutePlanner {
                         record.routeDefinition().mapping(), Objects.requireNonNullElse(record.columnIds(), Map.of()));
         if (!record.hasColumnsOf(ids)) {
             if (!route.routePart().appends()) {
-                route.outdate(record.copyId(), new CopyReason(CopyReason.Kind.OUTDATED, CopyReason.FUNCTIONS_CHANGED));
+                route.validity()
+                        .outdate(
+                                record.copyId(),
+                                new CopyReason(CopyReason.Kind.OUTDATED, CopyReason.FUNCTIONS_CHANGED));
                 return;
             }
             route.errorState()

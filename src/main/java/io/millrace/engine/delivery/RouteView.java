@@ -63,7 +63,7 @@ public record RouteView(
                     freshness,
                     none.totals(0));
         }
-        RunningRoute.Job job = route.job();
+        RunningJob job = route.job();
         MirrorPass pass = route.pass();
         OngoingProblem delay = job != null ? job.batchQueue().delay() : pass == null ? null : pass.delay();
         return new RouteView(

@@ -38,7 +38,7 @@ record RouteWriters(PipelineContext context, TargetSession session) {
 
     @SuppressWarnings("ReferenceEquality") // A schema is one instance per segment, and this runs for each change.
     Choice choose(RunningRoute route, Change change) {
-        RouteWriter known = route.writer();
+        RouteWriter known = route.writers().writer();
         if (known != null && known.schema() == change.schema()) {
             return new Choice.Write(known, change);
         }
@@ -46,7 +46,7 @@ record RouteWriters(PipelineContext context, TargetSession session) {
         TableSchema copied = pass == null || route.routePart().embeds()
                 ? null
                 : pass.schemaCovering(change.position()).orElse(null);
-        EarlierColumns earlier = route.earlierColumns();
+        EarlierColumns earlier = route.writers().earlierColumns();
         if (copied == null || earlier == null || earlier.logged() != change.schema()) {
             Choice choice = newWriter(route, change);
             if (choice instanceof Choice.Write || copied == null || copied == change.schema()) {
@@ -57,7 +57,7 @@ record RouteWriters(PipelineContext context, TargetSession session) {
             if (earlier == null) {
                 return new Choice.Outdate(columnsChanged(change.schema()));
             }
-            route.setEarlierColumns(earlier);
+            route.writers().setEarlierColumns(earlier);
         }
         return choose(route, earlier.convert(change));
     }
@@ -82,7 +82,7 @@ record RouteWriters(PipelineContext context, TargetSession session) {
             MirrorPass pass = route.pass();
             StaleFields staleFields = pass == null ? StaleFields.NONE : pass.staleFields();
             RouteWriter writer = new RouteWriter(route, schema, RowWriter.of(routePart, shaper, session, staleFields));
-            route.setWriter(writer);
+            route.writers().setWriter(writer);
             return new Choice.Write(writer, change);
         } catch (ProblemException mismatch) {
             return explain(routePart, mismatch.problem());
@@ -120,7 +120,7 @@ record RouteWriters(PipelineContext context, TargetSession session) {
     private RoutePart routePartFor(RunningRoute route, TableSchema schema) {
         RoutePart now = route.routePart();
         List<Mapping> earlier = Stream.concat(
-                        Stream.ofNullable(route.earlierMapping()),
+                        Stream.ofNullable(route.writers().earlierMapping()),
                         now.mappingsWithLostKeys(context.syncState().record(now.key())))
                 .toList();
         if (earlier.isEmpty() || context.transforms().fits(now.route().mapping(), schema)) {

@@ -1,7 +1,6 @@
 package io.millrace.engine.delivery;
 
 import io.millrace.engine.capture.TableWatch;
-import io.millrace.engine.copy.CopyBatchQueue;
 import io.millrace.engine.copy.FailedCopies;
 import io.millrace.engine.copy.MirrorPass;
 import io.millrace.engine.coverage.Coverage;
@@ -12,7 +11,6 @@ import io.millrace.engine.worker.Backoff;
 import io.millrace.engine.worker.PipelineContext;
 import io.millrace.engine.worker.ProblemState;
 import io.millrace.model.change.Position;
-import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.problem.OngoingProblem;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.status.Notifier;
@@ -38,24 +36,19 @@ final class RunningRoute {
     private final Backoff retries = new Backoff(0, Duration.ofMillis(250), Duration.ofSeconds(15));
     private final FailedCopies failedCopies = new FailedCopies();
     private final Backoff rebuilds = new Backoff(3, Duration.ofSeconds(5), Duration.ofMinutes(5));
+    private final WriterCache writers = new WriterCache();
+    private final CopyValidity validity = new CopyValidity();
     private volatile RoutePart routePart;
     private volatile @Nullable Reported reported;
     private volatile @Nullable Progress progress;
-    private volatile @Nullable Job job;
+    private volatile @Nullable RunningJob job;
     private volatile @Nullable MirrorPass pass;
-    private @Nullable RouteWriter writer;
-    private @Nullable EarlierColumns earlierColumns;
     private boolean stoppedAtChange;
-    private @Nullable OutdatedCopy outdated;
-    private @Nullable EarlierMapping earlier;
-    private @Nullable CatchUp catchUpToCut;
     private @Nullable Problem tableProblem;
     private TableWatch.@Nullable Result approved;
     private @Nullable Position truncate;
-    private boolean awaitsCut;
     private boolean newlyCopied;
     private int timesMissedChanges;
-    private int overhead = 128;
 
     RunningRoute(RoutePart routePart, PipelineContext context) {
         this.routePart = routePart;
@@ -98,12 +91,11 @@ final class RunningRoute {
         if (next.appends()
                 && progress instanceof Progress.Following
                 && !next.routeDefinition().equals(routePart.routeDefinition())) {
-            earlier = new EarlierMapping(
-                    earlier == null ? routePart.route().mapping() : earlier.mapping(), new CatchUp());
+            writers.keepEarlierMapping(routePart.route().mapping());
         }
         routePart = next;
         stoppedAtChange &= next.desiredState().isActive();
-        forgetWriter();
+        writers.forgetWriter();
         tableProblem = null;
         approved = null;
         timesMissedChanges = 0;
@@ -145,7 +137,7 @@ final class RunningRoute {
 
     /** Records a failure of the route, and ends its job. A mirror's pass waits until the route works again. */
     void fail(Problem problem) {
-        Job failed = job;
+        RunningJob failed = job;
         if (failed != null) {
             failedCopies.add(
                     counters.copyProgress().rowsCopied(), failed.batchQueue().runningTime());
@@ -232,7 +224,7 @@ final class RunningRoute {
     /** Records that the route's changes may flow beside its pass, for which they are written in another way. */
     void passBegun() {
         stoppedAtChange = false;
-        forgetWriter();
+        writers.forgetWriter();
     }
 
     void endPass() {
@@ -240,7 +232,7 @@ final class RunningRoute {
         if (ended != null) {
             ended.cancel();
             pass = null;
-            forgetWriter();
+            writers.forgetWriter();
         }
     }
 
@@ -250,56 +242,39 @@ final class RunningRoute {
     }
 
     @Nullable
-    Job job() {
+    RunningJob job() {
         return job;
     }
 
-    void begin(Job begun) {
+    void begin(RunningJob begun) {
         job = begun;
     }
 
     void endJob() {
-        Job ended = job;
+        RunningJob ended = job;
         if (ended != null) {
             ended.batchQueue().cancel();
             job = null;
-            catchUpToCut = null;
-            awaitsCut = false;
         }
     }
 
-    @Nullable
-    RouteWriter writer() {
-        return writer;
+    WriterCache writers() {
+        return writers;
     }
 
-    void setWriter(RouteWriter next) {
-        writer = next;
-    }
-
-    void forgetWriter() {
-        writer = null;
-        earlierColumns = null;
-    }
-
-    @Nullable
-    EarlierColumns earlierColumns() {
-        return earlierColumns;
-    }
-
-    void setEarlierColumns(EarlierColumns next) {
-        earlierColumns = next;
+    CopyValidity validity() {
+        return validity;
     }
 
     /** Marks the copy as outdated by the route's next change, from which a mirror goes on under its new copy. */
     void outdateAtChange(CopyReason reason) {
-        outdate(copyId(), reason);
+        validity.outdate(copyId(), reason);
         stoppedAtChange = true;
     }
 
     /** Marks the copy as outdated because the journal lacks the route's next changes. */
     void outdateAtGap(CopyReason reason) {
-        outdate(copyId(), reason);
+        validity.outdate(copyId(), reason);
         stoppedAtChange = false;
     }
 
@@ -308,37 +283,16 @@ final class RunningRoute {
         return stoppedAtChange || progress instanceof Progress.Following;
     }
 
-    /** Returns whether that copy is outdated in a way that its pass cannot outlast. */
-    boolean mustReplace(long copyId) {
-        OutdatedCopy found = outdatedCopy(copyId);
-        return found != null && found.catchUp() == null;
-    }
-
     /**
-     * Marks the copy as outdated, so that the planner starts a new one. If there are two reasons, lost history wins
-     * over a changed form.
-     */
-    void outdate(long copyId, CopyReason reason) {
-        OutdatedCopy known = outdatedCopy(copyId);
-        if (known == null || known.catchUp() != null || known.reason().kind() == CopyReason.Kind.OUTDATED) {
-            outdated = new OutdatedCopy(copyId, reason, null);
-        }
-    }
-
-    /**
-     * Marks the copy as outdated like {@link #outdate}, but a route that appends first receives the changes that the log
+     * Marks the copy as outdated like {@link CopyValidity#outdate}, but a route that appends first receives the changes that the log
      * does have. A mirror first ends its pass, which would never sweep if such findings came more often than it takes.
      */
     void outdateOnceCaughtUp(long copyId, CopyReason reason) {
         if (!routePart.appends() && pass == null) {
-            outdate(copyId, reason);
-        } else if (outdatedCopy(copyId) == null) {
-            outdated = new OutdatedCopy(copyId, reason, new CatchUp());
+            validity.outdate(copyId, reason);
+        } else {
+            validity.outdateLater(copyId, reason);
         }
-    }
-
-    private @Nullable OutdatedCopy outdatedCopy(long copyId) {
-        return outdated != null && outdated.copyId() == copyId ? outdated : null;
     }
 
     @Nullable
@@ -348,64 +302,15 @@ final class RunningRoute {
             // was loaded.
             return routePart.desiredState().request() == firstRequest ? CopyReason.STORE_REBUILT : null;
         }
-        OutdatedCopy found = outdatedCopy(record.copyId());
-        if (found == null) {
-            return null;
-        }
-        boolean waits = found.catchUp() != null
-                && (routePart.appends() ? !found.catchUp().isDone(at, mark) : owed() != null);
-        return waits ? null : found.reason();
+        return validity.reason(
+                record.copyId(), catchUp -> routePart.appends() ? catchUp.isDone(at, mark) : owed() == null);
     }
 
-    /**
-     * Returns the mapping from before the last edit, while older changes may still arrive. The journal holds only the
-     * columns that were in use, so changes captured before the edit may not fit the new mapping. A route that appends
-     * writes those changes as if the edit had been saved a moment later.
-     */
-    @Nullable
-    Mapping earlierMapping() {
-        return earlier == null ? null : earlier.mapping();
-    }
-
-    void forgetEarlierMapping(Position at, Coverage.CaughtUpMark mark) {
-        if (earlier != null
-                && (!routePart.desiredState().isActive() || earlier.catchUp().isDone(at, mark))) {
-            earlier = null;
-        }
-    }
-
-    /** Holds the job's batches back until the route has the changes before the copy's cut. */
-    void catchUpBeforeCopy() {
-        awaitsCut = true;
-    }
-
-    boolean catchesUpBeforeCopy() {
-        return awaitsCut;
-    }
-
-    /**
-     * Returns the position of the last change that the route may receive before its copy, or null if there is no such
-     * limit.
-     */
+    /** Returns the position of the last change that the route may receive before its copy, or null if there is no limit. */
     @Nullable
     Position limit() {
-        Job running = awaitsCut ? job : null;
-        return running == null ? null : running.batchQueue().cut();
-    }
-
-    /**
-     * Ends the wait before the copy if the route has reached the cut, or has met a gap in the journal. Returns whether
-     * the copy may now send.
-     */
-    boolean endCatchUp(Position cut, Position at, Coverage.CaughtUpMark mark) {
-        if (catchUpToCut == null) {
-            // On an idle source the log may never show a position as late as the cut.
-            catchUpToCut = new CatchUp();
-        }
-        OutdatedCopy found = hasPosition() ? outdatedCopy(copyId()) : null;
-        boolean isBlocked = !hasPosition() || (found != null && found.catchUp() == null);
-        awaitsCut = !isBlocked && cut.isAfter(at) && !catchUpToCut.isDone(at, mark);
-        return !awaitsCut;
+        RunningJob running = job;
+        return running == null ? null : running.limit();
     }
 
     /** Returns the problem that the last table check found, if any. */
@@ -426,18 +331,6 @@ final class RunningRoute {
 
     boolean hasApproved(TableWatch.Result result) {
         return result.equals(approved);
-    }
-
-    /**
-     * Returns by how many bytes the commands of the last change exceeded its rows. This estimate sizes the next batch's
-     * buffer.
-     */
-    int overhead() {
-        return overhead;
-    }
-
-    void setOverhead(int bytes) {
-        overhead = bytes;
     }
 
     void stopBefore(Position stoppedAt) {
@@ -477,17 +370,4 @@ final class RunningRoute {
 
     /** The state to report for the route, and the definition of the route to which that state applies. */
     record Reported(RoutePart routePart, RouteStatus.State state, boolean changesFlow) {}
-
-    /** A copy at a cut that is under way. */
-    record Job(RoutePart routePart, CopyBatchQueue batchQueue) {}
-
-    /**
-     * The reason why a copy has to be made again.
-     *
-     * @param catchUp the changes that the route delivers before the new copy; null if it cannot deliver any more
-     */
-    private record OutdatedCopy(
-            long copyId, CopyReason reason, @Nullable CatchUp catchUp) {}
-
-    private record EarlierMapping(Mapping mapping, CatchUp catchUp) {}
 }

@@ -50,7 +50,7 @@ final class TableVerdict {
                 compare(intact, shape, result.embedded(), record, route, context);
                 route.approve(result);
             } catch (DocumentsOutdatedException outdated) {
-                route.outdate(record.copyId(), outdated.reason());
+                route.validity().outdate(record.copyId(), outdated.reason());
             } catch (ProblemException mismatch) {
                 route.setTableProblem(mismatch.problem());
                 // A route that appends checks each change against the change's own columns. Only the stream's fold, the
@@ -109,7 +109,7 @@ final class TableVerdict {
                 ? "The columns of " + routePart.entity().table() + ", or their mapping, changed."
                 : CopyReason.FUNCTIONS_CHANGED;
         if (changed && !routePart.appends()) {
-            route.outdate(record.copyId(), new CopyReason(CopyReason.Kind.OUTDATED, what));
+            route.validity().outdate(record.copyId(), new CopyReason(CopyReason.Kind.OUTDATED, what));
             return;
         }
         if (changed && !record.isFinished()) {
