@@ -204,12 +204,18 @@ final class PipelineRunner {
         return !routes.isEmpty();
     }
 
-    /** Returns whether a mirror of one of the entities has been told to run, and is not yet copied and swept. */
-    boolean isCopying(Set<String> entityIds) {
-        return handles(entityIds).stream()
-                .anyMatch(route -> route.routePart().isMirror()
-                        && route.routePart().desiredState().isActive()
-                        && !route.isCopied());
+    /** Returns whether a mirror of one of the entities has been started, and is not yet copied and swept. */
+    boolean owesCopy(Set<String> entityIds) {
+        return handles(entityIds).stream().anyMatch(route -> route.routePart().isMirror() && !route.isCopied());
+    }
+
+    /** Returns those of the entities that are on hold. Any thread may call this. */
+    Set<String> held(Set<String> entityIds) {
+        return started.stream()
+                .filter(routePart -> routePart.desiredState().mode() == DesiredState.Mode.HOLD)
+                .map(routePart -> routePart.entity().id())
+                .filter(entityIds::contains)
+                .collect(Collectors.toSet());
     }
 
     private List<RouteHandle> handles(Set<String> entityIds) {

@@ -116,14 +116,19 @@ public class VerificationRunner {
             return stored.report().failed(INTERRUPTED);
         }
         PipelineRunner runner = runners.find(asked.pipelineId()).orElse(null);
-        if (isOwed && (runner == null || runner.isCopying(entityIds))) {
+        if (runner == null) {
+            return isOwed ? stored.report() : stored.report().failed(NOTHING_TO_COMPARE);
+        }
+        Set<String> held = runner.held(entityIds);
+        if (isOwed && (runner.owesCopy(entityIds) || (asked.begun() && !held.isEmpty()))) {
             return stored.report();
         }
-        Verification verification = Verification.of(asked.id(), command);
+        Verification verification =
+                Verification.of(asked.id(), command, () -> !held.containsAll(runner.held(entityIds)));
         if (asked.cancelled()) {
             verification.cancel();
         }
-        if (runner == null || !runner.verify(entityIds, verification, onEnd)) {
+        if (!runner.verify(entityIds, verification, onEnd)) {
             return stored.report().failed(NOTHING_TO_COMPARE);
         }
         byPipeline.put(asked.pipelineId(), verification);

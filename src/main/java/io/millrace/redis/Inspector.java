@@ -20,6 +20,12 @@ public interface Inspector extends AutoCloseable {
     /** Finds the part's places that {@code keep} rejects. A place may be reported twice. */
     SparedKeys findExtras(Predicate<byte[]> keep, Consumer<List<byte[]>> found);
 
+    /**
+     * Returns whether a repair may remove the extras. Nobody asks for the patrol's repairs, so it removes only keys whose
+     * values show that they are the part's own.
+     */
+    boolean mayRemoveExtras();
+
     @Override
     void close();
 

@@ -145,6 +145,22 @@ class PatrolIT {
     }
 
     @Test
+    void onlyReportsExtrasThatAnotherProgramMayHaveWritten() {
+        patrolled(EACH_SECOND).sql(TABLE, TWO_ROWS);
+        shop.replicate("""
+                {"table": "public.t", "outputs": [
+                  {"type": "set", "key": "all", "member": "{id}"}, {"type": "string", "key": "by:{v}", "value": "{id}"}]}""");
+        awaitProof(shop, ENTITY);
+
+        redis.sadd("all", "theirs");
+        redis.set("by:theirs", "7");
+
+        shop.await(() -> assertThat(Metrics.of(shop, LEFT)).isEqualTo(2));
+        assertThat(redis.smembers("all")).containsExactlyInAnyOrder("1", "2", "theirs");
+        assertThat(redis.get("by:theirs")).isEqualTo("7");
+    }
+
+    @Test
     void anAccountThatMayNotScanIsToldOnceAndStillGetsRepairs() {
         String user = RedisServer.shared().createUser("~public::* +hset +hgetall +del +select");
         running(shop.into("redis", ((RedisDatabase) shop.redis()).credentials(user), EACH_SECOND));

@@ -68,6 +68,23 @@ class SelectedRowsIT {
     }
 
     @Test
+    void aHoldEndsARedoThatIsUnderWay() {
+        running(shop.intoHashes(), insertRows(3, 2000));
+        redis.del(key(1), key(2000));
+        String id = shop.pipeline()
+                .command("sync/redo?rowsPerSecond=50&" + where("row.id > 0"))
+                .json()
+                .required("verificationId")
+                .asString();
+        shop.await(() -> assertThat(redis.exists(key(1))).isOne());
+
+        shop.pipeline().stop(ENTITY);
+
+        assertThat(Verify.await(shop, id).report().toString()).contains("FAILED", "put on hold");
+        assertThat(redis.exists(key(2000))).isZero();
+    }
+
+    @Test
     void whatCannotSelectRowsIsRefusedWhenItIsSent() {
         running(shop.intoHashes());
         assertRefused("verify?" + where("row.nope == 1"), "nope");

@@ -28,6 +28,10 @@ class SharedLookUpsIT {
                     "UPDATE swapped SET v = CASE v WHEN 'a' THEN 'b' ELSE 'a' END",
                     "UPDATE untrue SET v = 'b' WHERE id = 1");
             assertThat(shop.awaitError("public.dropped").toString()).contains("share the look-up", "dropped:a");
+            assertThat(Verify.run(shop, "?repair=true&entity=public.dropped")
+                            .report()
+                            .toString())
+                    .contains("FAILED", "share the look-up");
             shop.sql("UPDATE dropped SET v = 'c' WHERE id = 3");
             awaitLookUps(shop, "dropped:a 1", "dropped:c 3", "swapped:a 2", "swapped:b 1", "untrue:a 2", "untrue:b 1");
 

@@ -63,6 +63,17 @@ class HashesTest {
     }
 
     @Test
+    void unknownFieldsGoAlthoughAnotherEntitysColumnIsUnchanged() {
+        redis.hset("t:1", "excluded", "secret");
+        try (Sender sender = sender(hashes("t"))) {
+            sender.write(
+                    Set.of(StaleFields.ANY_FIELD),
+                    (encoder, out) -> encoder.change(update(Row.NONE, row(1, "a", 0, UNCHANGED)), out));
+        }
+        assertThat(redis.hgetall("t:1")).isEqualTo(Map.of("id", "1", "v", "a", "n", "0"));
+    }
+
+    @Test
     void nullNeverLeavesTheOldValue() {
         try (Sender sender = sender(
                 hashes("empty"),

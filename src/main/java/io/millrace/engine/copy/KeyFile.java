@@ -87,7 +87,7 @@ public final class KeyFile {
     }
 
     /** Moves the keys to disk, unless they are few. Any number of passes may be waiting for their turn. */
-    synchronized void compact() {
+    public synchronized void compact() {
         if (latestCount > IDLE_KEYS) {
             spill();
         }

@@ -116,6 +116,12 @@ public final class RouteHandle {
                                 "Verify it again once it is active.")
                         .exception();
             }
+            // A repair would hand the shared look-up to the row that waits for it, and its holder would lose it for
+            // good.
+            Problem conflict = route.keyConflictReview().conflict();
+            if (conflict != null) {
+                throw conflict.exception();
+            }
             CommandBuffer commands = new CommandBuffer(4096);
             encode.accept(commands);
             return commands;

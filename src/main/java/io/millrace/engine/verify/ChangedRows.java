@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -112,13 +113,20 @@ final class ChangedRows {
         if (change.operation() == Operation.TRUNCATE) {
             throw cannotCompare("It was truncated meanwhile.");
         }
-        complete &= !(encoder.needsWholeRows()
-                && (change.after().hasUnchanged() || change.after().hasUnreadable()));
+        complete &= !(encoder.needsWholeRows() && lacksOwnCell(change));
         for (Row row : List.of(change.before(), change.after())) {
             if (row.isPresent()) {
                 add(align(row, change.schema()));
             }
         }
+    }
+
+    private boolean lacksOwnCell(Change change) {
+        Row after = change.after();
+        return IntStream.range(0, after.size())
+                .filter(cell -> after.isUnchanged(cell) || after.isUnreadable(cell))
+                .anyMatch(cell ->
+                        table.columns().contains(change.schema().columns().get(cell)));
     }
 
     private void add(Row aligned) {

@@ -90,10 +90,10 @@ final class MirrorPatrol {
 
     private PatrolState withOpenPass(RouteHandle route, PatrolState state, NoteCipher cipher) {
         PatrolState.Pass pass = state.pass();
-        // If restarts keep losing the places that were seen, the search for extras must not hold up the next pass.
+        // If restarts or copies keep ending the search for extras, it must not hold up the next pass.
         boolean givesUp = pass != null
-                && lap == null
-                && CopyCursor.parse(pass.cursor(), cipher).remaining().isEmpty()
+                && (lap == null || backoff.failures() > 0)
+                && hasOnlyExtrasLeft(pass, cipher)
                 && hasPeriodPassed(state, route.routePart());
         if (pass != null && !givesUp) {
             return state;
@@ -141,8 +141,15 @@ final class MirrorPatrol {
             if (backoff.failures() == FAILURES_TO_REPORT) {
                 notices.keepsFailing(route.routePart(), problem);
             }
+        } else if (hasOnlyExtrasLeft(passOf(before), route.target().cipher())) {
+            // A scan cannot go on where it stopped, so without a pause Redis would be scanned all the time.
+            backoff.failed();
         }
         return state;
+    }
+
+    private static boolean hasOnlyExtrasLeft(PatrolState.Pass pass, NoteCipher cipher) {
+        return CopyCursor.parse(pass.cursor(), cipher).remaining().isEmpty();
     }
 
     private PatrolState end(RouteHandle route, PatrolState state, boolean byRefusal) {

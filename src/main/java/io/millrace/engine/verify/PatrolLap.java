@@ -86,6 +86,8 @@ final class PatrolLap {
             read = reading.lap;
             Stage stage = read.remaining().isPresent() ? Stage.ROWS_LEFT : Stage.EXTRAS_LEFT;
             return new Outcome(stage, reading.pass, verifier.isRight(), false);
+        } finally {
+            seen.compact();
         }
     }
 

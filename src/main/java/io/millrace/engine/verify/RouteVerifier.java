@@ -47,6 +47,10 @@ final class RouteVerifier {
     private long behind;
     private long absent;
     private long undeleted;
+
+    /** Counts the extras that no known change explains, but that a change with unknown places may. */
+    private long doubtful;
+
     private long scanned;
     private SparedKeys spared = SparedKeys.NONE;
 
@@ -146,11 +150,14 @@ final class RouteVerifier {
             Predicate<byte[]> isSettled = place -> changed.isComplete() && !changed.has(place);
             List<byte[]> real = confirm(suspects, isSettled);
             count(0, suspects.size() - real.size());
+            doubtful += changed.isComplete()
+                    ? 0
+                    : suspects.stream().filter(place -> !changed.has(place)).count();
             for (byte[] place : real) {
                 verification.extra(encoder.describe(place));
                 reported.add(place);
             }
-            if (verification.repairs().extra() && !route.routePart().appends()) {
+            if (verification.repairs().extra() && inspector.mayRemoveExtras()) {
                 repair(real, wrong -> wrong.stream().filter(isSettled).toList(), encoder::remove);
             }
         });
@@ -174,7 +181,7 @@ final class RouteVerifier {
 
     /** Returns whether no difference is left, and only rows in flight were not judged. */
     boolean isRight() {
-        return differences == repaired && behind + absent + undeleted + spared.count() == 0;
+        return differences == repaired && behind + absent + undeleted + doubtful + spared.count() == 0;
     }
 
     /** Adds to the report what could not be judged, or may not be repaired. */

@@ -43,14 +43,15 @@ public final class Verification {
         this.mustYield = mustYield;
     }
 
-    public static Verification of(String id, Command.Comparison command) {
+    /** @param mustStopWriting cancels a repair once it is true */
+    public static Verification of(String id, Command.Comparison command, BooleanSupplier mustStopWriting) {
         return new Verification(
                 id,
                 command instanceof Command.RedoRows ? Purpose.REDO : Purpose.VERIFY,
                 command.repair() ? Repairs.ALL : Repairs.NONE,
                 command.rowsPerSecond(),
                 command.where(),
-                () -> false);
+                command.repair() ? mustStopWriting : () -> false);
     }
 
     /** @param mustYield cancels the turn once it is true */
@@ -93,7 +94,11 @@ public final class Verification {
 
     void requireNotCancelled() {
         if (isCancelled()) {
-            throw new Problem(Problem.Code.CONFLICT, "The verification was cancelled.", "Start another when you like.")
+            throw new Problem(
+                            Problem.Code.CONFLICT,
+                            "The verification was cancelled"
+                                    + (mustYield.getAsBoolean() ? ", because an entity was put on hold." : "."),
+                            "Start another when you like.")
                     .exception();
         }
     }

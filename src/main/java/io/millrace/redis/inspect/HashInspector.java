@@ -50,8 +50,8 @@ final class HashInspector implements Inspector {
         List<byte[]> keys = rows.stream().map(encoder::key).toList();
         List<Reply> hashes = redis.hashes(keys);
         List<Difference> differences = new ArrayList<>();
-        CommandBuffer written = new CommandBuffer(
-                2 * rows.size() * (rows.isEmpty() ? 0 : rows.get(0).byteSize()));
+        CommandBuffer written =
+                new CommandBuffer(2 * rows.stream().mapToInt(Row::byteSize).sum());
         for (int i = 0; i < rows.size(); i++) {
             Row row = rows.get(i);
             byte[] key = keys.get(i);
@@ -107,6 +107,11 @@ final class HashInspector implements Inspector {
     @Override
     public SparedKeys findExtras(Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
         return redis.findOrphans(shape, keep, found);
+    }
+
+    @Override
+    public boolean mayRemoveExtras() {
+        return redis.mayRemoveOrphans(shape, purpose);
     }
 
     @Override

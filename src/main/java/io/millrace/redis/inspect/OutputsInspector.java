@@ -126,6 +126,11 @@ final class OutputsInspector implements Inspector {
     }
 
     @Override
+    public boolean mayRemoveExtras() {
+        return redis.mayRemoveOrphans(shape, purpose);
+    }
+
+    @Override
     public void close() {
         redis.servers().close();
     }

@@ -131,6 +131,11 @@ final class StreamInspector implements Inspector {
     }
 
     @Override
+    public boolean mayRemoveExtras() {
+        return false;
+    }
+
+    @Override
     public void close() {
         table.close();
         redis.servers().close();

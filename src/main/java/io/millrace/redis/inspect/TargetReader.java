@@ -82,6 +82,10 @@ public record TargetReader(
         return allowed ? Inspector.Kind.ABSENT : Inspector.Kind.MISSING;
     }
 
+    boolean mayRemoveOrphans(RowShape shape, Inspector.Purpose purpose) {
+        return purpose != Inspector.Purpose.PATROL || Sweep.provesOwnership(Footprint.of(destination, shape));
+    }
+
     SparedKeys findOrphans(RowShape shape, Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
         OrphanSearch search = new OrphanSearch(Footprint.of(destination, shape), keep, found);
         return new Sweep(servers, internalKeys, username)

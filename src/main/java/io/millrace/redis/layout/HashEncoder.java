@@ -103,10 +103,11 @@ final class HashEncoder implements Encoder {
 
     /** Writes the row, and removes what earlier mappings may have left on its key. */
     private void replace(Row row, CommandBuffer out) {
-        if (copiesAfresh && !row.hasUnchanged()) {
+        boolean afresh = copiesAfresh && fields.count(row, Gap.UNCHANGED) == 0;
+        if (afresh) {
             begin(DEL, keys.of(row), 0, out);
         }
-        write(row, copiesAfresh ? 0 : staleCount, out);
+        write(row, afresh ? 0 : staleCount, out);
         if (endsExpiry) {
             begin(PERSIST, keys.of(row), 0, out);
         }

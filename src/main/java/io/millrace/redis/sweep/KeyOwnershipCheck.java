@@ -79,9 +79,13 @@ record KeyOwnershipCheck(Structure structure, List<String> names, Function<List<
                 });
     }
 
+    boolean isPossible() {
+        return !names.isEmpty();
+    }
+
     /** Passes the entity's own keys to {@code found}, and the others to {@code spare} if they still exist. */
     Consumer<List<byte[]>> filter(SweepReader reader, Consumer<List<byte[]>> found, Consumer<byte[]> spare) {
-        if (names.isEmpty()) {
+        if (!isPossible()) {
             return found;
         }
         return candidates -> {

@@ -35,6 +35,16 @@ public final class Sweep {
         this.username = username;
     }
 
+    /** Returns whether each place that a search finds has shown by its value that the entity wrote it. */
+    public static boolean provesOwnership(Footprint footprint) {
+        List<ParsedOutput> outputs = footprint.parsedOutputs();
+        return outputs.isEmpty()
+                ? KeyOwnershipCheck.ofDefaultHash(footprint).isPossible()
+                : outputs.stream()
+                        .allMatch(output -> !output.structure().isMember()
+                                && KeyOwnershipCheck.of(output, footprint).isPossible());
+    }
+
     /** Returns an outcome for each search, in order. */
     public List<OrphanSearch.Outcome> run(List<OrphanSearch> wanted) {
         wanted.forEach(search -> searches.add(new RunningSearch(search)));
