@@ -357,6 +357,34 @@ class CopyRacesIT {
         }
     }
 
+    @Test
+    void aScanGoesOnWhenItsTableIsTruncatedAgain() {
+        try (FaultyProxy toRedis = FaultyProxy.before(RedisServer.shared().port());
+                Scenario shop = Scenario.on(
+                        MillraceProcess.shared(), database, RedisServer.shared().createDatabase())) {
+            shop.into("redis", ((RedisDatabase) shop.redis()).credentials("", toRedis.address(), Settings.NONE), "{}");
+            shop.sql(
+                    "CREATE TABLE t (id int PRIMARY KEY, v text)", "INSERT INTO t SELECT generate_series(1, 3), 'old'");
+            shop.replicate(NAME);
+            FaultyProxy.Fault firstScan = toRedis.holdRequest("MATCH");
+            shop.sql("TRUNCATE t");
+            firstScan.awaitStruck();
+
+            shop.sql("INSERT INTO t VALUES (2, 'between')", "TRUNCATE t", "INSERT INTO t VALUES (1, 'new')");
+            shop.await(
+                    () -> assertThat(shop.redis().commands().hget(KEY + 1, "v")).isEqualTo("new"));
+            FaultyProxy.Fault secondScan = toRedis.holdRequest("MATCH");
+            firstScan.release();
+            secondScan.awaitStruck();
+
+            shop.awaitHashesMatch("t");
+            assertThat(freshness(shop)).isEqualTo("ACTIVE, flowing, owes SWEEP");
+            secondScan.release();
+            shop.await(() -> assertThat(freshness(shop)).isEqualTo("ACTIVE, flowing, owes NOTHING"));
+            shop.awaitHashesMatch("t");
+        }
+    }
+
     private static void awaitWarning(Scenario shop, String text) {
         shop.await(
                 () -> assertThat(shop.pipeline().status(NAME).path("errorState").toString())

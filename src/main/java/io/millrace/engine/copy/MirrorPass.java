@@ -16,6 +16,7 @@ import io.millrace.redis.TargetSession;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,6 +43,9 @@ public final class MirrorPass {
     private volatile boolean fillsNotes;
     private final AtomicBoolean hasNews = new AtomicBoolean();
     private boolean begun;
+
+    /** Names the run that this one's scan of Redis works for. Runs that have taken over from one another share it. */
+    private volatile AtomicReference<MirrorPass> heir = new AtomicReference<>(this);
 
     /**
      * @param plan the new copy; null to do what the progress says is owed
@@ -212,6 +216,25 @@ public final class MirrorPass {
 
     public void cancel() {
         queue.cancel();
+    }
+
+    /**
+     * Ends a run that a truncate has interrupted. If both runs only sweep, a scan that is under way goes on for the next
+     * one. A table that is truncated more often than a scan takes would otherwise never be swept.
+     */
+    public void giveWayTo(@Nullable MirrorPass next) {
+        if (next != null
+                && truncate().isPresent()
+                && next.truncate().isPresent()
+                && next.routePart().equals(routePart())) {
+            next.heir = heir;
+            heir.set(next);
+        }
+        cancel();
+    }
+
+    MirrorPass heir() {
+        return Objects.requireNonNull(heir.get());
     }
 
     Request request() {

@@ -10,6 +10,7 @@ import io.millrace.redis.Footprint;
 import io.millrace.redis.OrphanSearch;
 import io.millrace.redis.StaleFields;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
@@ -32,10 +33,7 @@ final class PassSweep {
      * @param onEnd takes an action that throws if the sweep has failed
      */
     SweepJob job(List<Footprint> footprints, Footprint own, KeyFile seen, Consumer<Runnable> onEnd) {
-        Predicate<byte[]> isKept = place -> {
-            pass.queue().requireNotCancelled();
-            return seen.contains(place) || wasWrittenLive(place);
-        };
+        Predicate<byte[]> isKept = place -> seen.contains(place) || wasWrittenLive(place, runningPass());
 
         return new SweepJob(
                 footprints.stream()
@@ -56,16 +54,45 @@ final class PassSweep {
 
     /** A change may write a place after the scan has found it, so each is checked again between two live batches. */
     private void remove(List<byte[]> orphans) {
-        pass.observer().writes();
-        pass.queue().write(List.of(PassQueue.Write.ofRows(Position.START, () -> {
-            CommandBuffer removals = new CommandBuffer(4096);
-            orphans.stream().filter(place -> !wasWrittenLive(place)).forEach(place -> encoder.remove(place, removals));
-            return removals;
-        })));
+        for (boolean done = false; !done; ) {
+            done = remove(orphans, runningPass());
+        }
     }
 
-    private boolean wasWrittenLive(byte[] place) {
-        LiveWrites changed = pass.liveWrites();
+    /** Returns false if the pass has ended meanwhile. */
+    private boolean remove(List<byte[]> orphans, MirrorPass running) {
+        running.observer().writes();
+        try {
+            running.queue().write(List.of(PassQueue.Write.ofRows(Position.START, () -> {
+                CommandBuffer removals = new CommandBuffer(4096);
+                orphans.stream()
+                        .filter(place -> !wasWrittenLive(place, running))
+                        .forEach(place -> encoder.remove(place, removals));
+                return removals;
+            })));
+            return true;
+        } catch (CancellationException ended) {
+            if (!running.queue().isCancelled()) {
+                throw ended;
+            }
+            return false;
+        }
+    }
+
+    /** Returns the pass that the scan works for by now, and throws if there is none. */
+    private MirrorPass runningPass() {
+        MirrorPass running = pass.heir();
+        while (running.queue().isCancelled()) {
+            if (running.equals(pass.heir())) {
+                throw new CancellationException();
+            }
+            running = pass.heir();
+        }
+        return running;
+    }
+
+    private static boolean wasWrittenLive(byte[] place, MirrorPass running) {
+        LiveWrites changed = running.liveWrites();
         return changed != null && changed.hasPlace(place);
     }
 }

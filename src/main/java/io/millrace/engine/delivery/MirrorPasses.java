@@ -63,7 +63,6 @@ final class MirrorPasses {
     /** Moves a route past the truncate before which it has stopped, and notes the sweep that this owes. */
     void passTruncate(RunningRoute route, Position truncate, BatchSender sender) {
         Progress progress = Objects.requireNonNull(route.progress());
-        route.endPass();
         Owed owed = MirrorPass.afterTruncate(
                 progress.owed(), truncate, sender.session().cipher());
         sender.move(route, progress.parkedAt(truncate).owing(owed));

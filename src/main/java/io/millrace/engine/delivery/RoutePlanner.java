@@ -58,9 +58,22 @@ final class RoutePlanner {
 
     void plan(RunningRoute route) {
         Position truncate = route.takeTruncate();
-        if (truncate != null && route.routePart().desiredState().isActive()) {
-            copies.passes().passTruncate(route, truncate, sender);
+        if (truncate == null || !route.routePart().desiredState().isActive()) {
+            takeNextStep(route);
+            return;
         }
+        MirrorPass interrupted = route.takePass();
+        try {
+            copies.passes().passTruncate(route, truncate, sender);
+            takeNextStep(route);
+        } finally {
+            if (interrupted != null) {
+                interrupted.giveWayTo(route.pass());
+            }
+        }
+    }
+
+    private void takeNextStep(RunningRoute route) {
         RunningJob job = route.job();
         Position at = lanes.positionOf(route);
         Coverage.CaughtUpMark mark = context.coverage().caughtUpMark();

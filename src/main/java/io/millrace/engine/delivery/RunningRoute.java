@@ -228,12 +228,21 @@ final class RunningRoute {
     }
 
     void endPass() {
-        MirrorPass ended = pass;
+        MirrorPass ended = takePass();
         if (ended != null) {
             ended.cancel();
+        }
+    }
+
+    /** Returns the route's pass, if any, which the route then no longer has and the caller must end. */
+    @Nullable
+    MirrorPass takePass() {
+        MirrorPass taken = pass;
+        if (taken != null) {
             pass = null;
             writers.forgetWriter();
         }
+        return taken;
     }
 
     void endWork() {
