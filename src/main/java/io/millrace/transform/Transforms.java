@@ -154,7 +154,19 @@ public final class Transforms {
     public Predicate<Row> selector(String where, TableSchema table) {
         RowTransform.Step condition = new RowTransform.Step(WHERE, where, validateCondition(where, table));
         RowShape noFields = new RowShape(List.of(), List.of());
-        return new RowTransform(table.name(), noFields, condition, List.of(), List.of(), List.of())::matches;
+        RowTransform transform = new RowTransform(table.name(), noFields, condition, List.of(), List.of(), List.of());
+        return row -> {
+            try {
+                return transform.matches(row);
+            } catch (BadRowException failure) {
+                // The usual remedy is for an entity's own expression, and would have the user change a good row.
+                throw new Problem(
+                                failure.problem().code(),
+                                failure.problem().message(),
+                                "Change the command's 'where' so that it works for every row, and send it again.")
+                        .exception(failure);
+            }
+        };
     }
 
     private Program validateCondition(String where, TableSchema table) {

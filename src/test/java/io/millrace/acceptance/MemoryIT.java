@@ -10,6 +10,8 @@ import io.millrace.fixture.Scenario;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The service has a heap of 256 MB. */
 class MemoryIT {
@@ -61,24 +63,49 @@ class MemoryIT {
         assertThat(shop.api().get("/actuator/health/liveness").status()).isEqualTo(200);
     }
 
-    @Test
-    void aCopyThatKeepsFailingPartWayDoesNotFloodItsStream() {
+    /** A copy in the order of an integer key goes on where it failed, and any other begins again. */
+    @ParameterizedTest
+    @CsvSource({"int, 20000", "text, 40001"})
+    void aCopyThatKeepsFailingPartWayDoesNotFloodItsStream(String keyType, int mostEntries) {
         shop.intoStreams()
                 .sql(
-                        Samples.TABLE,
-                        Samples.insertRows(1, 20_000),
-                        "INSERT INTO t VALUES (0, repeat('z', 40000000), 0)");
+                        "CREATE TABLE t (id " + keyType + " PRIMARY KEY, v text, n int)",
+                        "INSERT INTO t SELECT g, 'a', g FROM generate_series(1, 20000) g",
+                        "INSERT INTO t VALUES (99999, repeat('z', 40000000), 99999)");
         shop.pipeline().save(ENTITY);
         shop.pipeline().start();
-        // Each attempt reads the table once.
-        shop.await(() -> assertThat(shop.database().number("SELECT seq_tup_read FROM pg_stat_user_tables"))
-                .isGreaterThan(4 * 20_000));
+        // Each attempt scans the table once.
+        shop.await(() -> assertThat(shop.database().number("SELECT seq_scan + idx_scan FROM pg_stat_user_tables"))
+                .isGreaterThan(5));
         assertThat(shop.pipeline().states()).containsExactly("ERROR");
-        assertThat(shop.redis().commands().xlen(STREAM)).isLessThanOrEqualTo(2 * 20_000 + 1);
+        assertThat(shop.redis().commands().xlen(STREAM)).isBetween(1L, (long) mostEntries);
 
-        shop.sql("DELETE FROM t WHERE id < 1 OR id > 10");
+        shop.sql("DELETE FROM t WHERE n > 10");
         shop.awaitState("ACTIVE");
         shop.awaitStreamMatches("t");
+    }
+
+    @Test
+    void slowCopiesLeaveMemoryForAnotherPipelines() {
+        List<String> tables = List.of("a", "b", "c", "d", "e", "f");
+        shop.pipeline().configure(shop.sourceId(), "{\"maxSnapshotConcurrency\": 6}");
+        shop.intoHashes();
+        tables.forEach(table ->
+                shop.sql("CREATE TABLE %s (id int PRIMARY KEY); INSERT INTO %1$s SELECT generate_series(1, 5000)"
+                        .formatted(table)));
+        shop.pipeline().save(tables.stream().map(table -> "public." + table).toArray(String[]::new));
+        shop.pipeline().command("sync/start?rowsPerSecond=1");
+        shop.await(() -> assertThat(shop.redis().keysWith("public::"))
+                .containsAll(
+                        tables.stream().map(table -> "public::" + table + "::2").toList()));
+
+        try (Scenario other = Scenario.create().intoHashes()) {
+            running(other, Samples.insertRows(3, 100_000));
+        }
+
+        assertThat(shop.pipeline().states()).containsOnly("SNAPSHOT");
+        shop.pipeline().command("sync/start?rowsPerSecond=0");
+        shop.awaitState("ACTIVE");
     }
 
     private void awaitEntriesAdded(long count) {

@@ -149,7 +149,7 @@ class PatrolIT {
         patrolled(EACH_SECOND).sql(TABLE, TWO_ROWS);
         shop.replicate("""
                 {"table": "public.t", "outputs": [
-                  {"type": "set", "key": "all", "member": "{id}"}, {"type": "string", "key": "by:{v}", "value": "{id}"}]}""");
+                  {"type": "set", "key": "all", "value": "{id}"}, {"type": "string", "key": "by:{v}", "value": "{id}", "unique": true}]}""");
         awaitProof(shop, ENTITY);
 
         redis.sadd("all", "theirs");

@@ -68,6 +68,17 @@ class SelectedRowsIT {
     }
 
     @Test
+    void aConditionThatFailsOnARowIsBlamedAndNotTheRow() {
+        running(shop.intoHashes());
+
+        assertThat(Verify.run(shop, "?" + where("10 / (row.id - 2) > 0"))
+                        .report()
+                        .toString())
+                .contains("FAILED", "Change the command's 'where'")
+                .doesNotContain("delete the row");
+    }
+
+    @Test
     void aHoldEndsARedoThatIsUnderWay() {
         running(shop.intoHashes(), insertRows(3, 2000));
         redis.del(key(1), key(2000));

@@ -41,6 +41,21 @@ class SharedLookUpsIT {
         }
     }
 
+    @Test
+    void aRepairLeavesTheLookUpsOfAHeldEntityToItsChanges() {
+        try (Scenario shop = Scenario.create().intoHashes()) {
+            shop.sql("CREATE TABLE t (id int PRIMARY KEY, v text UNIQUE)", "INSERT INTO t VALUES (1, 'a'), (2, 'b')");
+            shop.replicate(lookUp("t", false));
+            shop.pipeline().stop();
+            shop.awaitState("HOLD");
+            shop.sql("UPDATE t SET v = 'c' WHERE id = 1", "DELETE FROM t WHERE id = 2");
+
+            assertThat(Verify.run(shop, "?repair=true").counts())
+                    .isEqualTo("DONE, 0 missing, 0 stale, 0 extra, 0 repaired");
+            awaitLookUps(shop, "t:a 1", "t:b 2");
+        }
+    }
+
     private static void awaitLookUps(Scenario shop, String... expected) {
         shop.await(() -> assertThat(RedisContents.of(shop.redis()))
                 .map(line -> line.replaceFirst("string ", ""))

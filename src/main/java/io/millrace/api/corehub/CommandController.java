@@ -67,11 +67,13 @@ class CommandController {
             @PathVariable String pipelineId,
             @RequestParam @Nullable Boolean withSnapshot,
             @RequestParam(defaultValue = "") String snapshotWriteMethod,
-            @Parameter(description = RATE) @RequestParam(defaultValue = "0") long rowsPerSecond,
+            @Parameter(description = RATE) @RequestParam(required = false) @Nullable Long rowsPerSecond,
             HttpServletRequest request)
             throws IOException {
         return send(
-                pipelineId, request, new Command.Start(withSnapshot, writeMethod(snapshotWriteMethod), rowsPerSecond));
+                pipelineId,
+                request,
+                new Command.Start(withSnapshot, writeMethod(snapshotWriteMethod), rate(rowsPerSecond)));
     }
 
     @Operation(summary = "Hold; changes wait in the journal")
@@ -90,7 +92,7 @@ class CommandController {
             @PathVariable String pipelineId,
             @RequestParam(defaultValue = "true") boolean withSnapshot,
             @RequestParam(defaultValue = "") String snapshotWriteMethod,
-            @Parameter(description = RATE) @RequestParam(defaultValue = "0") long rowsPerSecond,
+            @Parameter(description = RATE) @RequestParam(required = false) @Nullable Long rowsPerSecond,
             @Parameter(description = WHERE) @RequestParam @Nullable String where,
             HttpServletRequest request)
             throws IOException {
@@ -100,11 +102,13 @@ class CommandController {
                         "A redo with 'where' writes those rows and removes nothing.",
                         "Leave out 'withSnapshot' and 'snapshotWriteMethod'.");
             }
-            Command command = new Command.RedoRows(checkedWhere(where), rowsPerSecond);
+            Command command = new Command.RedoRows(checkedWhere(where), rate(rowsPerSecond));
             return ResponseEntity.accepted().body(compare(pipelineId, request, command, REDO_PARAMETERS));
         }
         return send(
-                pipelineId, request, new Command.Redo(withSnapshot, writeMethod(snapshotWriteMethod), rowsPerSecond));
+                pipelineId,
+                request,
+                new Command.Redo(withSnapshot, writeMethod(snapshotWriteMethod), rate(rowsPerSecond)));
     }
 
     @Operation(summary = "Copy, then hold")
@@ -114,10 +118,10 @@ class CommandController {
     ResponseEntity<String> copyOnce(
             @PathVariable String pipelineId,
             @RequestParam(defaultValue = "") String snapshotWriteMethod,
-            @Parameter(description = RATE) @RequestParam(defaultValue = "0") long rowsPerSecond,
+            @Parameter(description = RATE) @RequestParam(required = false) @Nullable Long rowsPerSecond,
             HttpServletRequest request)
             throws IOException {
-        return send(pipelineId, request, new Command.CopyOnce(writeMethod(snapshotWriteMethod), rowsPerSecond));
+        return send(pipelineId, request, new Command.CopyOnce(writeMethod(snapshotWriteMethod), rate(rowsPerSecond)));
     }
 
     @Operation(summary = "Compare the source with Redis, and repair if asked")
@@ -127,11 +131,11 @@ class CommandController {
     Started verify(
             @PathVariable String pipelineId,
             @RequestParam(defaultValue = "false") boolean repair,
-            @Parameter(description = RATE) @RequestParam(defaultValue = "0") long rowsPerSecond,
+            @Parameter(description = RATE) @RequestParam(required = false) @Nullable Long rowsPerSecond,
             @Parameter(description = WHERE) @RequestParam @Nullable String where,
             HttpServletRequest request)
             throws IOException {
-        Command command = new Command.Verify(repair, rowsPerSecond, checkedWhere(where));
+        Command command = new Command.Verify(repair, rate(rowsPerSecond), checkedWhere(where));
         return compare(pipelineId, request, command, VERIFY_PARAMETERS);
     }
 
@@ -153,6 +157,14 @@ class CommandController {
         refuseUnknownInput(request, List.of());
         commands.setMaintenance(pipelineId, false);
         return CoreHubFormat.text(HttpStatus.ACCEPTED, "The pipeline is out of maintenance mode");
+    }
+
+    /** A command takes 0 for a limit that was not given, so a user's 0 becomes a limit that nothing reaches. */
+    private static long rate(@Nullable Long given) {
+        if (given == null) {
+            return 0;
+        }
+        return given == 0 ? Integer.MAX_VALUE : given;
     }
 
     private Started compare(String pipelineId, HttpServletRequest request, Command command, List<String> known)

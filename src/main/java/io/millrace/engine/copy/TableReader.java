@@ -189,7 +189,7 @@ public final class TableReader {
             if (!chunk.complete()) {
                 return -1;
             }
-            pace.await(chunk.rows().size());
+            pace.count(chunk.rows().size());
             consumer.accept(chunk.rows());
             return chunk.rows().size();
         }
@@ -224,7 +224,7 @@ public final class TableReader {
         public Part next() {
             KeyOrder.Chunk piece = KeyOrder.Chunk.upTo(copy::next, pace.step(MOST_ROWS), WANTED_BYTES);
             rowBytes = piece.bytes() / Math.max(1, piece.rows().size());
-            pace.await(piece.rows().size());
+            pace.count(piece.rows().size());
             return Part.of(piece);
         }
 
@@ -300,6 +300,8 @@ public final class TableReader {
         }
 
         private boolean readNext(Consumer<List<Row>> consumer) {
+            // The wait comes first, because all pipelines share the memory that a sleeping reader would hold.
+            pace.await(0);
             try (MemoryBudget.Reservation room = awaitRoom()) {
                 Numbered next = room == null ? null : divide();
                 if (next == null) {

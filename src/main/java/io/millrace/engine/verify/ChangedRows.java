@@ -40,6 +40,7 @@ final class ChangedRows {
     private @Nullable ChangedDocuments changedDocuments;
     private Consumer<byte[]> onPlace = place -> {};
     private volatile boolean complete = true;
+    private volatile boolean knowsOldPlaces = true;
 
     /** @param reader null for a table whose changes are not followed */
     ChangedRows(@Nullable JournalReader reader, TableSchema table, RowShaper shaper, Encoder encoder, Path scratch) {
@@ -109,11 +110,19 @@ final class ChangedRows {
         return complete;
     }
 
+    /** Returns false once a change may have left places that only the row's note in Redis names. */
+    boolean knowsOldPlaces() {
+        return knowsOldPlaces;
+    }
+
     private void add(Change change) {
         if (change.operation() == Operation.TRUNCATE) {
             throw cannotCompare("It was truncated meanwhile.");
         }
-        complete &= !(encoder.needsWholeRows() && lacksOwnCell(change));
+        complete &= !(encoder.needsWholeRows() && lacksOwnCell(change, change.after()));
+        knowsOldPlaces &= !encoder.needsWholeRows()
+                || change.operation() == Operation.INSERT
+                || (change.before().isPresent() && !lacksOwnCell(change, change.before()));
         for (Row row : List.of(change.before(), change.after())) {
             if (row.isPresent()) {
                 add(align(row, change.schema()));
@@ -121,10 +130,9 @@ final class ChangedRows {
         }
     }
 
-    private boolean lacksOwnCell(Change change) {
-        Row after = change.after();
-        return IntStream.range(0, after.size())
-                .filter(cell -> after.isUnchanged(cell) || after.isUnreadable(cell))
+    private boolean lacksOwnCell(Change change, Row row) {
+        return IntStream.range(0, row.size())
+                .filter(cell -> row.isUnchanged(cell) || row.isUnreadable(cell))
                 .anyMatch(cell ->
                         table.columns().contains(change.schema().columns().get(cell)));
     }

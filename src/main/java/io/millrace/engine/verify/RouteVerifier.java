@@ -147,7 +147,8 @@ final class RouteVerifier {
                 suspects.forEach(reported::add);
                 return;
             }
-            Predicate<byte[]> isSettled = place -> changed.isComplete() && !changed.has(place);
+            Predicate<byte[]> isSettled =
+                    place -> changed.isComplete() && (reachedCut || changed.knowsOldPlaces()) && !changed.has(place);
             List<byte[]> real = confirm(suspects, isSettled);
             count(0, suspects.size() - real.size());
             doubtful += changed.isComplete()

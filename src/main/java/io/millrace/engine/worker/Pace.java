@@ -34,6 +34,13 @@ public final class Pace {
         }
     }
 
+    /** Counts rows without waiting. The next call of {@link #await} waits for their time. */
+    public void count(long rows) {
+        if (isLimited()) {
+            takeTurn(rows);
+        }
+    }
+
     private synchronized long takeTurn(long rows) {
         long now = System.nanoTime();
         long turn = dueNanos - now > 0 ? dueNanos : now;
