@@ -61,6 +61,30 @@ class ClusterFailoverTest {
     }
 
     @Test
+    void aSessionThatBeginsAfterAMoveKeepsTheCheckpointsThatReplicasHave() {
+        try (RedisCluster cluster = RedisCluster.startWithReplicas("cluster-node-timeout 60000");
+                Sender sender = new Sender(cluster.credentials(), hashes("t"))) {
+            // The slot becomes the highest of its new shard, which is where a first checkpoint would go.
+            int slot = 16_000;
+            do {
+                cluster.moveSlot(slot);
+            } while (cluster.owner(slot).equals(cluster.owner(RedisCluster.slot(Sender.CHECKPOINT))));
+            sender.session.check();
+            sender.write(inserts(1, 30));
+            sender.session.check();
+            RedisServer owner = cluster.owner(slot);
+            cutOffReplica(cluster, owner);
+            sender.reopen();
+            sender.write(inserts(31, 60));
+
+            cluster.crashAndFailOver(owner);
+
+            assertThat(sender.reopen().found()).isEqualTo(Found.BEHIND);
+            assertThat(sender.session.checkpoint().parts()).containsKey("t");
+        }
+    }
+
+    @Test
     void aFrozenShardIsLeftOnceItsReplicaHasTakenOver() {
         try (RedisCluster cluster = RedisCluster.startWithReplicas();
                 Sender sender =

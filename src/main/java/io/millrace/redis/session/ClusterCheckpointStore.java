@@ -10,7 +10,9 @@ import io.millrace.redis.checkpoint.ShardMerge;
 import io.millrace.redis.checkpoint.StoredCheckpoint;
 import io.millrace.redis.connection.RedisLink;
 import io.millrace.redis.connection.Request;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /** Keeps the checkpoint in a cluster, where a transaction cannot span slots and each shard can fail by itself. */
 final class ClusterCheckpointStore implements CheckpointStore {
@@ -51,8 +53,13 @@ final class ClusterCheckpointStore implements CheckpointStore {
             found.replace(streams.root(), streams.slotCheckpoints());
             shards = streams;
         } else {
-            StoredCheckpoint root = claimed.withTopology(cluster.topology())
-                    .withListedSlots(MirrorShards.listing(MirrorShards.uncovered(context, List.of())));
+            // The listed slots stay, because a replica that lacks a new slot's checkpoint looks like an emptied shard.
+            StoredCheckpoint earlier = found.root();
+            Set<Integer> slots = new HashSet<>(
+                    earlier == null ? Set.of() : earlier.listedSlots().keySet());
+            slots.addAll(MirrorShards.uncovered(context, slots));
+            StoredCheckpoint root =
+                    claimed.withTopology(cluster.topology()).withListedSlots(MirrorShards.listing(slots));
             found.replace(root, MirrorShards.slotCheckpointsOf(root));
             RowFence fence = new RowFence(context);
             fence.endEarlierWriters();
