@@ -28,7 +28,7 @@ final class Lap {
 
     /**
      * The documents or outputs of a chunk can be far larger than its rows, and are written once they take this much. Plain
-     * rows stay below it, since threads that write a short rest fall into step, and Redis idles while they all read.
+     * rows stay below it. A second, small write per chunk would make the threads read at the same time, while Redis idles.
      */
     private static final int FLUSH_BYTES = 4 << 20;
 

@@ -45,7 +45,7 @@ public final class MirrorPass {
     private boolean begun;
 
     /** Names the run that this one's scan of Redis works for. Runs that have taken over from one another share it. */
-    private volatile AtomicReference<MirrorPass> heir = new AtomicReference<>(this);
+    private volatile AtomicReference<MirrorPass> latestRun = new AtomicReference<>(this);
 
     /**
      * @param plan the new copy; null to do what the progress says is owed
@@ -227,14 +227,14 @@ public final class MirrorPass {
                 && truncate().isPresent()
                 && next.truncate().isPresent()
                 && next.routePart().equals(routePart())) {
-            next.heir = heir;
-            heir.set(next);
+            next.latestRun = latestRun;
+            latestRun.set(next);
         }
         cancel();
     }
 
-    MirrorPass heir() {
-        return Objects.requireNonNull(heir.get());
+    MirrorPass latestRun() {
+        return Objects.requireNonNull(latestRun.get());
     }
 
     Request request() {

@@ -81,12 +81,12 @@ final class PassSweep {
 
     /** Returns the pass that the scan works for by now, and throws if there is none. */
     private MirrorPass runningPass() {
-        MirrorPass running = pass.heir();
+        MirrorPass running = pass.latestRun();
         while (running.queue().isCancelled()) {
-            if (running.equals(pass.heir())) {
+            if (running.equals(pass.latestRun())) {
                 throw new CancellationException();
             }
-            running = pass.heir();
+            running = pass.latestRun();
         }
         return running;
     }
